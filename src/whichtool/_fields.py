@@ -1,0 +1,53 @@
+"""Reading the fields of records, whether they come from an SDK, a file or a spreadsheet cell."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from whichtool._errors import InputError
+from whichtool._text import quoted
+
+
+def as_mapping(item: object) -> Mapping[str, Any] | None:
+    """A dict as it is, a pydantic model as its wire form, and anything else as None."""
+    if isinstance(item, (dict, Mapping)):
+        return item
+    if hasattr(item, "model_dump") and not isinstance(item, type):
+        dumped: dict[str, Any] = item.model_dump(by_alias=True, exclude_none=True, warnings=False)
+        return dumped
+    return None
+
+
+def first(record: Mapping[str, Any], *keys: str) -> Any:
+    """The value under the first of these spellings that has one."""
+    for key in keys:
+        if (value := record.get(key)) is not None:
+            return value
+    return None
+
+
+def json_cell(value: Any, field: str) -> Any:
+    """A cell that holds JSON, parsed. An empty cell is None, and what isn't text is unchanged."""
+    if not isinstance(value, str):
+        return value
+    try:
+        return json.loads(value) if value.strip() else None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"'{field}' must be JSON, not {quoted(value)} ({error}).") from error
+
+
+def list_cell(value: Any, separators: str) -> Any:
+    """A cell that holds a list, as JSON, as Python prints it, or split by one of `separators`."""
+    if not isinstance(value, str):
+        return value
+    if value.startswith("[") and value.endswith("]"):
+        import ast
+
+        for parse in (json.loads, ast.literal_eval):
+            try:
+                return parse(value)
+            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                continue
+    for separator in separators:
+        value = value.replace(separator, "\n")
+    return [part.strip() for part in value.split("\n") if part.strip()]
