@@ -6,7 +6,7 @@ from typing import Any
 
 from whichtool._catalog import Catalog, Tool
 from whichtool._errors import InputError, UnknownToolError
-from whichtool._fields import first, json_cell, list_cell
+from whichtool._fields import first, json_cell, list_cell, respelled
 from whichtool._files import StrPath, read_records
 from whichtool._messages import Request, read_turns
 from whichtool._text import printable, quoted, well_formed
@@ -66,7 +66,9 @@ def resolve_example(
         return right, tuple(dict.fromkeys(map(catalog.find, example.among)))
     except UnknownToolError as error:
         place = example.place or f"The example {quoted(example.query)}"
-        raise UnknownToolError(f"{place}: {error}") from None
+        says_none = {name.lower() for name in example.tools} & {"none", "null", "n/a", "-"}
+        hint = " If no tool fits, leave 'tools' empty." if says_none else ""
+        raise UnknownToolError(f"{place}: {error}{hint}") from None
 
 
 def load_examples(path: StrPath, split: str | None = None) -> list[Example]:
@@ -94,7 +96,7 @@ def load_examples(path: StrPath, split: str | None = None) -> list[Example]:
 def _records(path: StrPath) -> Iterator[tuple[str, Any]]:
     for place, record in read_records(path, _KEYS):
         if isinstance(record, dict) and "query" not in record:
-            record = record.get("examples", record)
+            record = first(record, "examples", "requests", "queries", "data") or record
         if isinstance(record, list):
             yield from ((f"{place} item {number}", each) for number, each in enumerate(record, 1))
         else:
@@ -104,9 +106,7 @@ def _records(path: StrPath) -> Iterator[tuple[str, Any]]:
 def _example(record: object, place: str) -> Example:
     if not isinstance(record, dict):
         raise InputError(f"An example has a 'query' and its 'tools'; this is {quoted(record)}.")
-    if "query" not in record or "tools" not in record:
-        spelled = {str(key).strip().lower().replace("_", " "): key for key in record}
-        record = {_KEYS[name]: record[spelled[name]] for name in reversed(_KEYS) if name in spelled}
+    record = respelled(record, _KEYS)
     query = record.get("query")
     if not query or (isinstance(query, str) and query.isspace()):
         raise InputError("The example has no 'query'. Give it the text of the request.")
@@ -117,7 +117,7 @@ def _example(record: object, place: str) -> Example:
             raise InputError(f"'history' must be a list of messages, not {quoted(history)}.")
         last = query if isinstance(query, list) else [{"role": "user", "content": query}]
         query = history + last
-    among, split = first(record, "candidates", "among"), record.get("split")
+    among, split = record.get("candidates"), record.get("split")
     return Example(
         query,
         list_cell(record["tools"], _NAME_SEPARATORS),

@@ -1,7 +1,9 @@
 """Reading the fields of records, whether they come from an SDK, a file or a spreadsheet cell."""
 
 import json
+import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from whichtool._errors import InputError
@@ -24,6 +26,30 @@ def first(record: Mapping[str, Any], *keys: str) -> Any:
         if (value := record.get(key)) is not None:
             return value
     return None
+
+
+def field_named(heading: object, spellings: Mapping[str, str]) -> str:
+    """The field that a key or column heading means, whatever its case and spacing, if any."""
+    return spellings.get(_words(str(heading)[:50]), "")
+
+
+@lru_cache(maxsize=256)  # every record of a file repeats the same few keys
+def _words(heading: str) -> str:
+    return re.sub(r"[\W_]+", " ", heading).strip().lower()
+
+
+def required_fields(spellings: Mapping[str, str]) -> list[str]:
+    """The columns that a table must have: by convention, the first two fields."""
+    return list(dict.fromkeys(spellings.values()))[:2]
+
+
+def respelled(record: Mapping[str, Any], spellings: Mapping[str, str]) -> Mapping[str, Any]:
+    """The record with each field under its proper key too."""
+    found: dict[str, Any] = {}
+    for key in record:
+        if (field := spellings.get(key) or field_named(key, spellings)) and field not in record:
+            found.setdefault(field, record[key])
+    return {**record, **found} if found else record
 
 
 def json_cell(value: Any, field: str) -> Any:

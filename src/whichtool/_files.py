@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from whichtool._errors import InputError
+from whichtool._fields import required_fields
 from whichtool._text import printable
 
 StrPath = str | os.PathLike[str]
@@ -16,32 +17,47 @@ Records = list[tuple[str, Any]]
 
 MAX_FILE_BYTES = 512 * 2**20
 _YAML_START = r"(?:\s*#.*\n)*\s*(?:---|%YAML|- |-\r?\n|[\w\"'$./-]+:\s)"
+_YAML_SUFFIXES = (".yaml", ".yml")
 _NEXT_VALUE = re.compile(r"\S")
 
 
+class UnknownFormatError(InputError):
+    """Text that is neither JSON nor YAML, nor a table with the columns that are needed."""
+
+
 def read_records(path: StrPath, columns: Mapping[str, str]) -> Records:
-    """Parse a file. `columns` maps the headings of a table to keys; the first key must be there."""
+    """Parse a file. `columns` maps the headings of a table to fields."""
     file = printable(os.fspath(path))
-    text = _read_text(Path(path), file)
+    text = _read_text(Path(path).expanduser(), file)
     suffix = Path(path).suffix.lower()
     try:
         if not text.strip():
             return []
-        if text.lstrip().startswith(("{", "[")):
-            return _read_bracketed(text, file, may_be_yaml=suffix in (".yaml", ".yml"))
-        if suffix in (".yaml", ".yml") or (
+        if re.match(r"\s*[{[]", text):
+            try:
+                return _read_json(text, file)
+            except InputError:
+                if suffix not in _YAML_SUFFIXES:
+                    raise
+        if suffix in _YAML_SUFFIXES or (
             suffix not in (".csv", ".tsv") and re.match(_YAML_START, text[:10_000])
         ):
             from whichtool._yaml import read_yaml
 
             return read_yaml(text, file)
-        if suffix in (".json", ".jsonl") and not re.match(r".*[,;\t]", text):
-            return _read_bracketed(text, file, may_be_yaml=False)
         from whichtool._tables import read_table
 
-        return list(read_table(text, file, columns))
+        if (rows := read_table(text, file, columns)) is not None:
+            return rows
+        if suffix in (".json", ".jsonl"):
+            return _read_json(text, file)  # for the place of the fault
     except RecursionError:
         raise InputError(f"{file} is nested too deeply to read. Flatten it.") from None
+    headings = " and ".join(map(repr, required_fields(columns)))
+    raise UnknownFormatError(
+        f"{file} is not JSON, JSON Lines or YAML, nor CSV with the columns {headings}. "
+        "If it is a table, give it a header row with those names."
+    )
 
 
 def _read_text(path: Path, file: str) -> str:
@@ -54,15 +70,13 @@ def _read_text(path: Path, file: str) -> str:
     except OSError as error:
         raise InputError(f"Can't read {file}: {error.strerror}. Check the path.") from error
     except UnicodeDecodeError as error:
+        if error.object.startswith(b"PK\x03\x04"):
+            raise InputError(f"{file} is a workbook or an archive. Export it as CSV.") from error
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{file} line {line} is not UTF-8 text. Save it as UTF-8.") from error
 
 
-def _read_bracketed(text: str, file: str, *, may_be_yaml: bool) -> Records:
-    if may_be_yaml:
-        from whichtool._yaml import read_yaml
-
-        return read_yaml(text, file)
+def _read_json(text: str, file: str) -> Records:
     try:
         values = list(_json_values(text))
     except json.JSONDecodeError as error:

@@ -17,16 +17,18 @@ Role: TypeAlias = Literal["system", "user", "assistant", "tool"]
 _ROLES: dict[str, Role] = {
     "user": "user",
     "human": "user",
+    "user_input": "user",
     "assistant": "assistant",
     "model": "assistant",
     "ai": "assistant",
+    "model_output": "assistant",
     "system": "system",
     "developer": "system",
     "tool": "tool",
     "function": "tool",
 }
 _CONVERSATION_KEYS = ("messages", "input", "contents")
-_MAX_BLOCK_DEPTH = 8
+_MAX_BLOCK_DEPTH = 1  # a tool's result holds blocks, which hold no more
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,8 +44,12 @@ def read_turns(request: Request) -> list[Turn]:
     """One turn for each message. Images, files and thinking add no text."""
     if isinstance(request, str):
         return [Turn("user", well_formed(request))]
+    if isinstance(request, dict) and "role" in request:
+        return [_turn(request, 1)]
     if isinstance(request, (bytes, bytearray)) or not isinstance(request, Sequence):
-        raise InputError(f"A request is a string or a list of messages, not {quoted(request)}.")
+        raise InputError(
+            f"A request is a string or a list of messages, not {type(request).__name__}."
+        )
     return [_turn(message, number) for number, message in enumerate(request, 1)]
 
 
@@ -133,7 +139,7 @@ class _Content:
         elif call := first(block, "toolUse", "functionCall", "function_call"):
             self.read_call(_fields(call))
         elif kind.endswith(("_result", "_output")):
-            self._read_result(first(block, "content", "output"), depth)
+            self._read_result(first(block, "content", "output", "result"), depth)
         elif result := first(block, "toolResult", "functionResponse", "function_response"):
             self._read_result(first(_fields(result), "content", "response"), depth)
         elif guarded := block.get("guardContent"):

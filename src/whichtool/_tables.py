@@ -3,24 +3,32 @@
 import csv
 import io
 import itertools
-import re
 from collections.abc import Iterator, Mapping
 
 from whichtool._errors import InputError
+from whichtool._fields import field_named, required_fields
 from whichtool._text import quoted
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_ROWS = 20
+_LIST_FIELDS = ("examples", "tools")  # these may take several columns: "Example 1", "Example 2"
 
 
 def read_table(
     text: str, file: str, columns: Mapping[str, str]
-) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each row after its place, keyed as `columns` says. Other columns are left out."""
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    separator, header_line, keys = _find_header(text, file, columns)
+) -> list[tuple[str, dict[str, str]]] | None:
+    """Each row after its place, keyed as `columns` says. None without its first two fields."""
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))  # there is no limit per reader
+    if (found := _find_header(text, columns)) is None:
+        return None
+    separator, header_line, header = found
+    keys = _keys(header, columns)
+    for key in set(keys) - {"", *_LIST_FIELDS}:
+        if keys.count(key) > 1:
+            raise InputError(f"{file} line {header_line} has two columns for {key!r}. Rename one.")
+    rows = []
     for line, cells in _rows(text, separator, file):
-        if line <= header_line or not any(cells) or _keys(cells, columns) == keys:
+        if line <= header_line or not any(cells) or cells == header:
             continue
         place = f"{file} line {line}"
         if any(cells[len(keys) :]):
@@ -28,32 +36,38 @@ def read_table(
                 f"{place} has more cells than the header. "
                 f"Put double quotes around text that holds {quoted(separator)}."
             )
-        padded = itertools.zip_longest(keys, cells, fillvalue="")
-        yield place, {key: cell for key, cell in padded if key}
+        row: dict[str, str] = {}
+        for key, cell in itertools.zip_longest(keys, cells, fillvalue=""):
+            if key:
+                row[key] = f"{row[key]}\n{cell}".strip() if key in row else cell
+        rows.append((place, row))
+    return rows
 
 
-def _find_header(text: str, file: str, columns: Mapping[str, str]) -> tuple[str, int, list[str]]:
-    """The separator, line and keys of the early row that has the most known headings."""
-    required = next(iter(columns.values()), "")
-    headers = [
-        (separator, line, keys)
-        for separator in _SEPARATORS
-        for line, cells in itertools.islice(_rows(text, separator), _HEADER_WITHIN_ROWS)
-        if required in (keys := _keys(cells, columns))
+def _find_header(text: str, columns: Mapping[str, str]) -> tuple[str, int, list[str]] | None:
+    """The separator, line and cells of the early row that has the most known headings."""
+    required = set(required_fields(columns))
+    best, most = None, 0
+    for separator in _SEPARATORS:
+        filled = (row for row in _rows(text, separator) if any(row[1]))
+        for line, cells in itertools.islice(filled, _HEADER_WITHIN_ROWS):
+            keys = set(_keys(cells, columns)) - {""}
+            if required <= keys and len(keys) > most:
+                best, most = (separator, line, cells), len(keys)
+    return best
+
+
+def _keys(header: list[str], columns: Mapping[str, str]) -> list[str]:
+    """The field of each column, up to the last that has a heading."""
+    width = max((index + 1 for index, cell in enumerate(header) if cell), default=0)
+    headings = [cell.lower().rstrip("0123456789") for cell in header[:width]]
+    proper = set(headings) & set(columns.values())
+    keys = [field_named(heading, columns) for heading in headings]
+    # Beside a "query" column, one called "text" is something else.
+    return [
+        "" if key in proper and key != heading else key
+        for heading, key in zip(headings, keys, strict=True)
     ]
-    if not required or not headers:
-        table = f", or CSV with a {required!r} column" if required else ""
-        start = quoted(text.lstrip()[:60].partition("\n")[0])
-        raise InputError(f"{file} is not JSON, JSON Lines or YAML{table}. It starts with {start}.")
-    separator, line, keys = max(headers, key=lambda header: len(set(header[2]) - {""}))
-    for key in keys:
-        if key and keys.count(key) > 1:
-            raise InputError(f"{file} line {line} has two columns for {key!r}. Rename one.")
-    return separator, line, keys
-
-
-def _keys(cells: list[str], columns: Mapping[str, str]) -> list[str]:
-    return [columns.get(re.sub(r"[\W_]+", " ", cell[:50]).strip().lower(), "") for cell in cells]
 
 
 def _rows(text: str, separator: str, file: str = "") -> Iterator[tuple[int, list[str]]]:

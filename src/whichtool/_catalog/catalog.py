@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from whichtool._catalog.naming import told_apart
 from whichtool._catalog.reading import as_tools
-from whichtool._catalog.tool import Tool
+from whichtool._catalog.tool import Tool, amended
 from whichtool._errors import InputError, UnknownToolError
 from whichtool._text import quoted, suggestion
 
@@ -14,10 +15,19 @@ class Catalog:
     """Tools in the caller's order, each with an identity of its own. It never changes."""
 
     def __init__(self, tools: object = ()) -> None:
-        self.tools = tuple(as_tools(tools))
-        self._by_qualified_name = {tool.qualified_name: tool for tool in self.tools}
+        self._hold(as_tools(tools))
         if len(self._by_qualified_name) < len(self.tools):
-            raise _duplicate_error(self.tools)
+            self._hold(told_apart(self.tools))
+        if any(tool._unshared for tool in self.tools) and (shared := self._shared_names):
+            # A name that was alone where it was loaded may not be alone here.
+            self._hold(
+                amended(tool, _unshared=False) if tool._unshared and tool.name in shared else tool
+                for tool in self.tools
+            )
+
+    def _hold(self, tools: Iterable[Tool]) -> None:
+        self.tools = tuple(tools)
+        self._by_qualified_name = {tool.qualified_name: tool for tool in self.tools}
 
     def __len__(self) -> int:
         return len(self.tools)
@@ -33,7 +43,7 @@ class Catalog:
             raise InputError(f"A tool's name is text, not {quoted(name)}.")
         if tool := self._by_qualified_name.get(name):
             return tool
-        if self._name_counts[name] > 1:
+        if name in self._shared_names:
             meant = sorted(quoted(tool.qualified_name) for tool in self if tool.name == name)
             listed = " or ".join(meant[:8]) + (" or another" if len(meant) > 8 else "")
             raise UnknownToolError(f"{len(meant)} tools are named {quoted(name)}. Write {listed}.")
@@ -44,11 +54,7 @@ class Catalog:
 
     def name_of(self, tool: Tool) -> str:
         """The name to show for a tool: qualified only if the bare one could mean another."""
-        if tool.server and (
-            self._name_counts[tool.name] > 1 or tool.name in self._by_qualified_name
-        ):
-            return tool.qualified_name
-        return tool.name
+        return tool.qualified_name if tool.name in self._shared_names else tool.name
 
     def adding(self, tools: object) -> "Catalog":
         """A catalog with these too. One of the same identity is replaced where it stands."""
@@ -66,8 +72,12 @@ class Catalog:
         return Catalog([tool for tool in self.tools if id(tool) not in removed])
 
     @cached_property
-    def _name_counts(self) -> Counter[str]:
-        return Counter([tool.name for tool in self.tools])
+    def _shared_names(self) -> set[str]:
+        """The bare names that several tools have, or that are another tool's qualified name."""
+        counts = Counter([tool.name for tool in self.tools])
+        taken = counts.keys() & self._by_qualified_name.keys()
+        shared = {name for name in taken if self._by_qualified_name[name].server}
+        return shared | {name for name, count in counts.items() if count > 1}
 
     @cached_property
     def _by_name(self) -> dict[str, Tool]:
@@ -76,16 +86,3 @@ class Catalog:
     @cached_property
     def _by_portable_name(self) -> dict[str, Tool]:
         return {tool.portable_name: tool for tool in self.tools}
-
-
-def _duplicate_error(tools: tuple[Tool, ...]) -> InputError:
-    name = Counter(tool.qualified_name for tool in tools).most_common(1)[0][0]
-    places = [
-        tool.place or f"item {number}"
-        for number, tool in enumerate(tools, 1)
-        if tool.qualified_name == name
-    ]
-    return InputError(
-        f"Duplicate tool: {quoted(name)} is both {places[0]} and {places[1]}. "
-        "Remove or rename one, or give each its own 'server'."
-    )

@@ -2,18 +2,19 @@
 
 import functools
 import inspect
+import re
 import warnings
 from collections.abc import Callable
 from typing import Any
 
 import docstring_parser
-import pydantic
 
+from whichtool._catalog.schema import TYPE_NAMES
 from whichtool._catalog.tool import Tool
 from whichtool._errors import InputError
 from whichtool._text import quoted
 
-_ANY_CLASS = pydantic.ConfigDict(arbitrary_types_allowed=True)
+_SECRET_NAME = r"(?i)key$|token$|secret|password|credential|auth$"
 
 
 def function_tool(function: Callable[..., Any], server: str | None = None) -> Tool:
@@ -51,6 +52,8 @@ def _schema(
         if name in bound or parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
             continue
         field, required, definitions = _field(parameter, scope)
+        if re.search(_SECRET_NAME, name):  # a schema is sent to models and saved to disk
+            field.pop("default", None)
         if name in notes:
             field.setdefault("description", notes[name])
         schema["properties"][name] = field
@@ -67,11 +70,19 @@ def _field(
     """A parameter's schema, whether it is required, and the definitions that it refers to."""
     annotation = Any if parameter.annotation is parameter.empty else parameter.annotation
     default = ... if parameter.default is parameter.empty else parameter.default
+    spelled = annotation.__name__ if annotation in (str, int, float, bool) else annotation
+    if spelled in ("str", "int", "float", "bool") and isinstance(
+        default, (str, int, float, type(...))
+    ):
+        # Most parameters are this simple, and pydantic takes a tenth of a second to import.
+        field = {"type": TYPE_NAMES[spelled]}
+        return (field, True, {}) if default is ... else ({**field, "default": default}, False, {})
+    import pydantic
+
+    any_class = pydantic.ConfigDict(arbitrary_types_allowed=True)
     try:
         with warnings.catch_warnings(action="ignore"):
-            model = pydantic.create_model(
-                "Call", __config__=_ANY_CLASS, value=(annotation, default)
-            )
+            model = pydantic.create_model("Call", __config__=any_class, value=(annotation, default))
             model.model_rebuild(_types_namespace=scope)
             schema = model.model_json_schema(by_alias=False)
     except (pydantic.PydanticUserError, NameError, TypeError, SyntaxError, AttributeError):

@@ -1,27 +1,18 @@
 """Tools from files and folders."""
 
 import os
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from whichtool._catalog.catalog import Catalog
-from whichtool._catalog.reading import NotACatalogError, read_tools
-from whichtool._catalog.tool import Tool
+from whichtool._catalog.naming import with_file_servers
+from whichtool._catalog.reading import COLUMNS, looks_like_tools, read_tools
+from whichtool._catalog.tool import Tool, amended
 from whichtool._errors import InputError
-from whichtool._files import StrPath, read_records
-from whichtool._text import printable
+from whichtool._files import Records, StrPath, UnknownFormatError, read_records
+from whichtool._text import printable, quoted
 
 _SUFFIXES = {".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".csv", ".tsv"}
-_GENERIC_STEMS = {"tools", "tool", "catalog", "functions", "openapi", "swagger", "api", "index"}
-_COLUMNS = {
-    **dict.fromkeys(("name", "tool", "tool name", "function", "function name"), "name"),
-    **dict.fromkeys(("description", "tool description", "desc", "summary"), "description"),
-    **dict.fromkeys(("parameters", "input schema", "inputschema"), "parameters"),
-    **dict.fromkeys(("examples", "example"), "examples"),
-    **{key: key for key in ("server", "destructive", "threshold")},
-}
 
 
 def load_tools(path: StrPath, *more_paths: StrPath) -> list[Tool]:
@@ -29,42 +20,55 @@ def load_tools(path: StrPath, *more_paths: StrPath) -> list[Tool]:
 
     Where several files are read, a tool that names no server gets its file's name as one.
     """
-    by_file: dict[Path, list[Tool]] = {}
-    for given in map(Path, (path, *more_paths)):
-        found = dict(_read_folder(given)) if given.is_dir() else {given: _read_file(given)}
-        if not found:
-            raise InputError(f"{printable(str(given))} holds no JSON, YAML or CSV file of tools.")
-        by_file |= {Path(os.path.abspath(file)): tools for file, tools in found.items()}
-    servers = _servers(list(by_file)) if len(by_file) > 1 else {}
-    tools = [
-        tool if tool.server or not servers.get(file) else replace(tool, server=servers[file])
-        for file, tools in by_file.items()
-        for tool in tools
+    by_file: dict[str, list[Tool]] = {}
+    for given in (path, *more_paths):
+        if not isinstance(given, (str, os.PathLike)) or not os.fspath(given):
+            raise InputError(f"load_tools takes paths, one to an argument, not {quoted(given)}.")
+        for file, records in _catalog_files(Path(given).expanduser()):
+            origin = os.path.abspath(file)  # noqa: PTH100 - a link keeps its own name
+            by_file[origin] = [
+                amended(tool, _file=origin)
+                for place, record in records
+                for tool in read_tools(record, place)
+            ]
+    tools = [tool for found in by_file.values() for tool in found]
+    if len(by_file) > 1:
+        tools = with_file_servers(tools, by_file)
+    catalog = Catalog(tools)
+    return [
+        amended(tool, _unshared=True)
+        if tool.server and catalog.name_of(tool) == tool.name
+        else tool
+        for tool in catalog
     ]
-    return list(Catalog(tools).tools)
 
 
-def _read_file(file: Path) -> list[Tool]:
-    records = read_records(file, _COLUMNS)
-    return [tool for place, record in records for tool in read_tools(record, place)]
+def _catalog_files(path: Path) -> list[tuple[Path, Records]]:
+    if path.is_dir():
+        found, fault = list(_search(path)), "holds no JSON, YAML or CSV file of tools"
+    else:
+        records = read_records(path, COLUMNS)
+        found, fault = [(path, records)] if records else [], "holds no tools"
+    if not found:
+        raise InputError(f"{printable(str(path))} {fault}. Each needs a name and a description.")
+    return found
 
 
-def _read_folder(folder: Path) -> Iterator[tuple[Path, list[Tool]]]:
-    for file in sorted(folder.rglob("*")):
-        if file.suffix.lower() in _SUFFIXES and file.is_file():
+def _search(folder: Path) -> Iterator[tuple[Path, Records]]:
+    """The catalogs in and under a folder. A file that may be a broken catalog is an error."""
+    try:
+        entries = sorted(folder.iterdir())
+    except OSError as error:
+        raise InputError(f"Can't read {printable(str(folder))}: {error.strerror}.") from error
+    for entry in entries:
+        if entry.name.startswith((".", "~$")) or entry.name in ("node_modules", "__MACOSX"):
+            continue
+        if entry.is_dir() and not entry.is_symlink():
+            yield from _search(entry)
+        elif entry.suffix.lower() in _SUFFIXES and entry.is_file():
             try:
-                yield file, _read_file(file)
-            except NotACatalogError:
+                records = read_records(entry, COLUMNS)
+            except UnknownFormatError:  # a table of something else
                 continue
-
-
-def _servers(files: list[Path]) -> dict[Path, str]:
-    """The shortest name for each file that tells it from the others."""
-    names = {
-        file: ["" if file.stem.lower() in _GENERIC_STEMS else file.stem, file.name, str(file)]
-        for file in files
-    }
-    for _ in range(2):
-        uses = Counter(options[0] for options in names.values())
-        names = {file: each[1:] if uses[each[0]] > 1 else each for file, each in names.items()}
-    return {file: options[0] for file, options in names.items()}
+            if any(looks_like_tools(record) for _, record in records):
+                yield entry, records

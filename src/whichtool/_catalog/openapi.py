@@ -9,7 +9,9 @@ from whichtool._catalog.schema import plain_copy, resolve_ref
 from whichtool._catalog.tool import Tool
 
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
+# Per tool. In a large API nearly every schema leads to every other.
 MAX_DEFINITIONS = 50
+MAX_VALUES = 5_000
 _MAX_REF_HOPS = 16
 _NOT_SCHEMA = (
     "name",
@@ -48,14 +50,14 @@ def operation_tools(document: Mapping[str, Any], place: str, server: str | None)
 def _operations(
     document: dict[str, Any],
 ) -> Iterator[tuple[str, dict[str, Any], str, dict[str, Any]]]:
-    for section in ("paths", "webhooks"):
-        for path, item in _object(document, document.get(section)).items():
-            item = _object(document, item)
-            methods = {key: item[key] for key in item if str(key).lower() in _METHODS}
-            methods |= _object(document, item.get("additionalOperations"))
-            for method, operation in methods.items():
-                if isinstance(operation, dict):
-                    yield str(path), item, str(method).lower(), operation
+    # Webhooks are calls that the API makes. They are tools only where they are all there is.
+    for path, item in _object(document, document.get("paths") or document.get("webhooks")).items():
+        item = _object(document, item)
+        methods = {key: item[key] for key in item if str(key).lower() in _METHODS}
+        methods |= _object(document, item.get("additionalOperations"))
+        for method, operation in methods.items():
+            if isinstance(operation, dict):
+                yield str(path), item, str(method).lower(), operation
 
 
 def _name(operation: dict[str, Any], method: str, path: str) -> str:
@@ -94,10 +96,15 @@ def _schema(
     if body:
         whole = _value_schema(document, body)
         fields = _object(document, whole).get("properties")
-        if isinstance(fields, dict) and properties.keys().isdisjoint(fields):
+        if (
+            isinstance(fields, dict)
+            and len(fields) < MAX_VALUES
+            and fields.keys().isdisjoint(properties)
+        ):
             properties |= fields
             needed = _object(document, whole).get("required")
-            required |= {name: isinstance(needed, list) and name in needed for name in fields}
+            for name in needed if isinstance(needed, list) else ():
+                required[str(name)] = str(name) in fields
         else:
             name = "request_body" if "body" in properties else "body"
             properties[name], required[name] = whole, body.get("required") is True
@@ -119,19 +126,26 @@ def _value_schema(document: dict[str, Any], holder: dict[str, Any]) -> dict[str,
 
 def _self_contained(document: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
     """A copy with the nearest schemas that it refers to under `$defs`, each once."""
-    result: dict[str, Any] = plain_copy(schema)
+    result: dict[str, Any] = plain_copy(schema, MAX_VALUES)
     names: dict[str, str] = {}
     definitions: dict[str, Any] = {}
+    room = MAX_VALUES
     pending: list[Any] = [result]
     for node in pending:
-        if isinstance(node, dict) and isinstance(ref := node.get("$ref"), str):
-            del node["$ref"]
-            if ref not in names and len(names) < MAX_DEFINITIONS:
-                if isinstance(target := resolve_ref(document, ref), dict):
-                    name = re.sub(r"\W", "_", ref.rpartition("/")[2], flags=re.ASCII)
-                    names[ref] = f"{name}_{len(names)}" if name in definitions else name
-                    definitions[names[ref]] = plain_copy(target)
-                    pending.append(definitions[names[ref]])
+        room -= len(node)
+        if isinstance(node, dict) and isinstance(node.get("$ref"), str):
+            ref = node.pop("$ref")
+            target = resolve_ref(document, ref)
+            if (
+                isinstance(target, dict)
+                and ref not in names
+                and room > 0
+                and len(names) < MAX_DEFINITIONS
+            ):
+                name = re.sub(r"\W", "_", ref.rpartition("/")[2], flags=re.ASCII)
+                names[ref] = f"{name}_{len(names)}" if name in definitions else name
+                definitions[names[ref]] = plain_copy(target, room)
+                pending.append(definitions[names[ref]])
             if ref in names:
                 node["$ref"] = f"#/$defs/{names[ref]}"
         children = node.values() if isinstance(node, dict) else node

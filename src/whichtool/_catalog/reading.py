@@ -4,11 +4,20 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from whichtool._catalog.builtins import builtin_tools
+from whichtool._catalog.builtins import builtin_provider, builtin_tools
 from whichtool._catalog.tool import Tool
 from whichtool._errors import InputError
-from whichtool._fields import as_mapping, first, json_cell, list_cell
+from whichtool._fields import as_mapping, first, json_cell, list_cell, respelled
 from whichtool._text import quoted
+
+COLUMNS = {
+    **dict.fromkeys(("name", "tool", "tool name", "function name"), "name"),
+    **dict.fromkeys(("description", "tool description", "desc", "summary"), "description"),
+    **dict.fromkeys(("parameters", "params", "input schema", "inputschema"), "parameters"),
+    **dict.fromkeys(("examples", "example"), "examples"),
+    **{key: key for key in ("server", "destructive", "threshold", "tools")},
+}
+"""What people call each field, in a table's header or a file that they type."""
 
 _WRAPPERS = ("function", "custom", "toolSpec")
 _SCHEMA_KEYS = (
@@ -17,17 +26,13 @@ _SCHEMA_KEYS = (
     "input_schema",
     "parametersJsonSchema",
     "parameters_json_schema",
+    "params_json_schema",
+    "args_schema",
 )
-_CONTAINERS = ("tools", "functionDeclarations", "function_declarations", "functions")
-_ENVELOPES = ("result", "toolConfig")
-_TRUTH = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(
-    ("false", "no", "n", "0"), False
-)
+_GROUPS = ("tools", "functionDeclarations", "function_declarations", "functions")
+_ENVELOPES = ("result", "toolConfig", "data", "servers")
+_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _MAX_NESTING = 16
-
-
-class NotACatalogError(InputError):
-    """Data that is no tool at all, as opposed to a tool with a fault."""
 
 
 def as_tools(items: object) -> list[Tool]:
@@ -42,7 +47,24 @@ def as_tools(items: object) -> list[Tool]:
 def is_builtin(item: object) -> bool:
     """Whether this entry of a provider's tool list is one of the provider's own tools."""
     record = as_mapping(item)
-    return record is not None and builtin_tools(record, item, "") is not None
+    return record is not None and builtin_provider(record) is not None
+
+
+def looks_like_tools(data: object, depth: int = 0) -> bool:
+    """Whether a file's data was meant as a catalog, faulty or not, and not as something else."""
+    if isinstance(data, list):
+        return depth < 4 and any(looks_like_tools(each, depth + 1) for each in data)
+    if not isinstance(data, dict):
+        return False
+    record = _spelled(data)
+    if _is_openapi(record) or _is_keyed_by_name(record) or first(record, *_WRAPPERS, *_SCHEMA_KEYS):
+        return True
+    if isinstance(members := first(record, *_GROUPS), list):  # in an example, these are names
+        return any(isinstance(each, dict) for each in members) and "query" not in record
+    if isinstance(inner := first(record, *_GROUPS, *_ENVELOPES), (dict, list)):
+        return depth < 4 and looks_like_tools(inner, depth + 1)
+    # Manifests such as package.json have a name and a description too, and a version.
+    return "name" in record and "description" in record and (depth > 0 or "version" not in record)
 
 
 def read_tools(
@@ -50,11 +72,16 @@ def read_tools(
 ) -> Iterator[Tool]:
     """The tools in `item`. Those that name no server get `server`."""
     if depth > _MAX_NESTING:
-        raise NotACatalogError(f"{place[:200]}: The tools are nested too deeply. Make one list.")
+        raise _error(place, "The tools are nested too deeply. Put them in one list.")
     if isinstance(item, Tool):
         yield item
     elif (record := as_mapping(item)) is not None:
-        yield from _read_record(record, item, place, server, depth)
+        yield from _read_record(_spelled(record), item, place, server, depth)
+    elif isinstance(getattr(item, "name", None), str) and hasattr(item, "description"):
+        attributes = {
+            key: getattr(item, key, None) for key in ("name", "description", *_SCHEMA_KEYS)
+        }
+        yield _tool(attributes, item, place, server)
     elif callable(item):
         from whichtool._catalog.functions import function_tool
 
@@ -69,74 +96,129 @@ def read_tools(
 def _read_record(
     record: Mapping[str, Any], source: object, place: str, server: str | None, depth: int
 ) -> Iterator[Tool]:
-    if "openapi" in record or "swagger" in record:
+    named = isinstance(record.get("name"), (str, int))
+    if named and first(record, *_SCHEMA_KEYS) is not None:
+        yield _tool(record, source, place, server)
+    elif _is_openapi(record):
         from whichtool._catalog.openapi import operation_tools
 
         yield from operation_tools(record, place, server)
-    elif (members := first(record, *_CONTAINERS)) is not None:
-        group = first(record, "server", "name")  # an OpenAI namespace, or a server's own listing
-        server = group if isinstance(group, str) else server
-        yield from read_tools(members, place, server, depth + 1)
-        if "tools" not in record:  # Gemini's built-ins may sit beside the declarations
-            yield from builtin_tools(record, source, place) or ()
-    elif (builtins := builtin_tools(record, source, place)) is not None:
-        yield from builtins
+    elif _is_keyed_by_name(record):
+        for name, each in record.items():
+            yield _tool(
+                {"name": name, **_spelled(each)}, each, f"{place} {quoted(name)}".lstrip(), server
+            )
+    elif (
+        isinstance(members := first(record, *_GROUPS), (list, tuple, dict))
+        and "query" not in record
+    ):
+        group = first(record, "server", "name")  # a server's own listing, or an OpenAI namespace
+        yield from read_tools(
+            members, place, group if isinstance(group, str) else server, depth + 1
+        )
+        if builtin_provider(record) == "gemini":  # they may sit beside the declarations
+            yield from builtin_tools(record, source, place)
+    elif builtin_provider(record):
+        yield from builtin_tools(record, source, place)
     elif "name" in record or first(record, *_WRAPPERS):
-        try:
-            yield _tool(record, source, place, server)
-        except InputError as error:
-            raise InputError(f"{place}: {error}" if place else str(error)) from None
-    elif (inner := first(record, *_ENVELOPES)) is not None:
+        yield _tool(record, source, place, server)
+    elif (inner := first(record, *_ENVELOPES)) is not None and "query" not in record:
         yield from read_tools(inner, place, server, depth + 1)
+    elif "mcpServers" in record:
+        raise _error(place, "This lists MCP servers, not their tools. Give it to `whichtool mcp`.")
     else:
         raise _not_a_tool(place, f"an object with the keys {quoted(list(record))}")
 
 
+def _spelled(record: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The record with `Name`, `Tool name` and the like under their proper keys."""
+    if "name" in record and ("inputSchema" in record or "input_schema" in record):
+        return record  # written by a program
+    return record if _is_keyed_by_name(record) else respelled(record, COLUMNS)
+
+
+def _is_openapi(record: Mapping[str, Any]) -> bool:
+    return isinstance(first(record, "openapi", "swagger"), (str, int, float))
+
+
+def _is_keyed_by_name(record: Mapping[str, Any]) -> bool:
+    """Whether the shape is `get_weather: {description: ...}`."""
+    return (
+        all(isinstance(each, dict) for each in record.values())
+        and record.keys().isdisjoint((*_WRAPPERS, *_GROUPS, *_ENVELOPES))
+        and any(isinstance(each.get("description"), str) for each in record.values())
+    )
+
+
 def _tool(record: Mapping[str, Any], source: object, place: str, server: str | None) -> Tool:
-    if isinstance(inner := first(record, *_WRAPPERS), Mapping):
-        record = {**record, **inner}
+    if isinstance(inner := first(record, *_WRAPPERS), dict):
+        record = {**record, **_spelled(inner)}
     hints = record.get("annotations")
     hints = hints if isinstance(hints, dict) else {}
     destructive = _truth(record.get("destructive"))
     if destructive is None and first(hints, "destructiveHint", "destructive_hint") is True:
         destructive = True
-    return Tool(
-        record.get("name"),  # type: ignore[arg-type]  # Tool checks it
-        record.get("description") or record.get("title") or hints.get("title") or "",
-        _parameters(record),
-        list_cell(record.get("examples"), "|;") or (),
-        server=record.get("server") or server,
-        destructive=destructive,
-        threshold=_number(record.get("threshold")),
-        source=source,
-        place=place or None,
-    )
+    try:
+        return Tool(
+            _text(record.get("name")),
+            _text(record.get("description") or record.get("title") or hints.get("title") or ""),
+            _parameters(record),
+            _requests(record.get("examples")),
+            server=_text(record.get("server") or server),
+            destructive=destructive,
+            threshold=_number(record.get("threshold")),
+            source=source,
+            place=place or None,
+        )
+    except InputError as error:
+        raise _error(place, str(error)) from None
 
 
 def _parameters(record: Mapping[str, Any]) -> Mapping[str, Any] | None:
     """The schema, or as much as can be made of it: a bad one never costs the tool."""
     schema = first(record, *_SCHEMA_KEYS)
+    if isinstance(schema, type) and hasattr(schema, "model_json_schema"):
+        schema = schema.model_json_schema()
     if isinstance(schema, str):
         try:
             schema = json_cell(schema, "parameters")
         except InputError:
             schema = list_cell(schema, ",;|")
     if isinstance(schema, list):  # names, or objects that each have one
-        named = [each if isinstance(each, dict) else {"name": each} for each in schema]
-        properties = {each["name"]: each for each in named if isinstance(each.get("name"), str)}
-        return {"type": "object", "properties": properties}
+        listed = [each if isinstance(each, dict) else {"name": each} for each in schema]
+        return {
+            "type": "object",
+            "properties": {
+                each["name"]: {key: each[key] for key in each if key not in ("name", "required")}
+                for each in listed
+                if isinstance(each.get("name"), str)
+            },
+        }
     if not isinstance(schema, (dict, Mapping)):
         return None
     bedrock = schema.get("json") if "inputSchema" in record and len(schema) == 1 else None
-    return bedrock if isinstance(bedrock, Mapping) else schema
+    return bedrock if isinstance(bedrock, dict) else schema
+
+
+def _requests(examples: Any) -> Any:
+    """Some catalogs list sample arguments under `examples`. Those are not requests."""
+    if not isinstance(examples, list):
+        return list_cell(examples, "|;") or ()
+    return [_text(each) for each in examples if not isinstance(each, dict) and each is not None]
+
+
+# These three undo what a file format did to a value, and leave the rest for Tool to refuse.
+def _text(value: Any) -> Any:
+    return str(value) if type(value) in (int, float) else value
 
 
 def _truth(value: Any) -> Any:
-    return _TRUTH.get(value.lower(), value or None) if isinstance(value, str) else value
+    if type(value) not in (str, int):
+        return value
+    return None if value == "" else _TRUTH.get(str(value).strip().lower(), value)
 
 
 def _number(value: Any) -> Any:
-    """A cell such as 0.8, 0,8 or 80% as a number. Anything else is left for Tool to refuse."""
     if not isinstance(value, str):
         return value
     try:
@@ -145,8 +227,10 @@ def _number(value: Any) -> Any:
         return value or None
 
 
-def _not_a_tool(place: str, found: str) -> NotACatalogError:
-    return NotACatalogError(
-        f"{place + ': ' if place else ''}Expected a tool, a list of tools or an OpenAPI document, "
-        f"but found {found}. A tool needs at least a 'name'."
-    )
+def _not_a_tool(place: str, found: str) -> InputError:
+    wanted = "a tool with a 'name', a list of tools or an OpenAPI document"
+    return _error(place, f"Expected {wanted}, but found {found}.")
+
+
+def _error(place: str, message: str) -> InputError:
+    return InputError(f"{place}: {message}" if place else message)

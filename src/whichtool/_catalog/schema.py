@@ -58,7 +58,7 @@ def _property(shorthand: Any) -> dict[str, Any]:
     return {"type": kind} if kind else {"description": shorthand}
 
 
-def plain_copy(root: object) -> Any:
+def plain_copy(root: object, max_values: int = MAX_VALUES) -> Any:
     """A deep copy as JSON data. A cycle, or what lies beyond the limits, is left empty."""
     ancestors: set[int] = set()
     values = 0
@@ -68,9 +68,13 @@ def plain_copy(root: object) -> Any:
         is_mapping = isinstance(value, dict)
         if not is_mapping and not isinstance(value, (list, tuple)):
             return copy(dict(value)) if isinstance(value, Mapping) else _plain_scalar(value)
-        values += len(value)
-        if id(value) in ancestors or len(ancestors) >= MAX_DEPTH or values > MAX_VALUES:
+        if (
+            id(value) in ancestors
+            or len(ancestors) >= MAX_DEPTH
+            or values + len(value) > max_values
+        ):
             return {} if is_mapping else []
+        values += len(value)
         ancestors.add(id(value))
         result: Any
         # Nearly everything is ASCII text, which needs no call.
@@ -110,7 +114,7 @@ def resolve_ref(root: object, ref: object) -> Any:
     target = root
     for step in ref.split("/")[1:]:
         if isinstance(target, list):
-            target = {str(index): item for index, item in enumerate(target)}
+            target = {str(index): item for index, item in enumerate(target[:1000])}
         if not isinstance(target, dict):
             return None
         target = target.get(step.replace("~1", "/").replace("~0", "~"))
@@ -130,8 +134,8 @@ def parameter_texts(schema: object) -> Iterator[str]:
             if not isinstance(part, dict) or id(part) in seen:
                 continue
             seen.add(id(part))
-            if part is not schema:
-                texts.append(part.get("description"))
+            if "description" in part and part is not schema:
+                texts.append(part["description"])
             for key, value in part.items():
                 if key == "type" or key == "description":
                     continue

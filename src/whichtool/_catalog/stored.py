@@ -6,11 +6,13 @@ from typing import Any
 
 from whichtool._catalog.reading import is_builtin
 from whichtool._catalog.schema import plain_copy
-from whichtool._catalog.tool import Tool
+from whichtool._catalog.tool import Tool, amended
 from whichtool._errors import InputError
 from whichtool._text import quoted
 
-_SECRET_KEY = r"(?i)auth(?!or$)|header|token$|api.?key|secret|password|credential|cookie|^env$|url$"
+_SECRET_KEY = (
+    r"(?i)auth(?!or$)|header|token$|api.?key|secret|password|credential|cookie|^env$|url$|^key$"
+)
 # Under these keys, a name like `api_key` is a parameter's and holds no value.
 _SCHEMA_KEY = r"(?i)parameters|schema|^requestBody$|^responses$"
 
@@ -30,14 +32,19 @@ def tool_to_json(tool: Tool) -> dict[str, Any]:
         "destructive": tool.destructive,
         "threshold": tool.threshold,
         "source": kept,
+        "unshared": tool._unshared,
     }
 
 
 def tool_from_json(data: Mapping[str, Any]) -> Tool:
     """The tool that `tool_to_json` wrote."""
     try:
-        return Tool(**data)
-    except TypeError as error:
+        fields = dict(data)
+        unshared = fields.pop("unshared", False) is True
+        return amended(Tool(**fields), _unshared=unshared)
+    except InputError:
+        raise
+    except (TypeError, ValueError) as error:
         raise InputError(f"This is not a saved tool: {quoted(data)}.") from error
 
 

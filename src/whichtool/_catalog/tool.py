@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -41,6 +40,9 @@ class Tool:
     threshold: float | None
     source: Any = field(compare=False, repr=False)
     place: str | None = field(compare=False, repr=False)
+    # What `load_tools` knows: the file, and that no tool loaded with this one shares its name.
+    _file: str | None = field(default=None, init=False, compare=False, repr=False)
+    _unshared: bool = field(default=False, init=False, compare=False, repr=False)
 
     def __init__(
         self,
@@ -90,10 +92,10 @@ class Tool:
         """`server__name`, or the name alone if there is no server."""
         return f"{self.server}__{self.name}" if self.server else self.name
 
-    @cached_property
+    @property
     def portable_name(self) -> str:
-        """The qualified name, in a form that every provider takes and a router resolves."""
-        name = self.qualified_name
+        """A name that every provider takes and a router resolves. It is qualified if need be."""
+        name = self.name if self._unshared else self.qualified_name
         if _PORTABLE.fullmatch(name):
             return name
         import hashlib
@@ -114,6 +116,13 @@ class Tool:
         return definition(self, provider)
 
 
+def amended(tool: Tool, **fields: Any) -> Tool:
+    """Like `dataclasses.replace`, without the cost of checking and copying it all again."""
+    copy = object.__new__(type(tool))
+    vars(copy).update(vars(tool), **fields)
+    return copy
+
+
 def _checked_examples(name: str, examples: object) -> tuple[str, ...]:
     if isinstance(examples, str):
         examples = [examples]
@@ -124,10 +133,10 @@ def _checked_examples(name: str, examples: object) -> tuple[str, ...]:
     raise _invalid(name, "examples", "a list of requests as text", examples)
 
 
-def _checked_threshold(name: str, threshold: object) -> float:
-    if isinstance(threshold, Real) and not isinstance(threshold, bool):
-        if 0 <= float(threshold) <= 1:
-            return float(threshold)
+def _checked_threshold(name: str, threshold: Any) -> float:
+    is_number = isinstance(threshold, Real) and not isinstance(threshold, bool)
+    if is_number and 0 <= threshold <= 1:
+        return float(threshold)
     raise _invalid(name, "threshold", "a probability from 0 to 1", threshold)
 
 

@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from whichtool._catalog.builtins import builtin_provider
 from whichtool._catalog.schema import TYPE_NAMES, plain_copy, resolve_ref
 from whichtool._catalog.tool import Tool
 from whichtool._errors import InputError
+from whichtool._fields import as_mapping
 from whichtool._text import quoted
 
 PROVIDERS = ("openai", "openai-responses", "anthropic", "gemini", "bedrock", "mcp")
@@ -12,6 +14,8 @@ PROVIDERS = ("openai", "openai-responses", "anthropic", "gemini", "bedrock", "mc
 _NAMED_SCHEMAS = ("properties", "patternProperties", "$defs", "definitions")
 _SCHEMA_LISTS = ("anyOf", "oneOf", "allOf", "prefixItems")
 _SCHEMAS = ("items", "additionalProperties", "not", "if", "then", "else", "contains")
+_NOT_AT_TOP = ("anyOf", "oneOf", "allOf", "$ref", "enum", "not")
+_MCP_EXTRAS = ("title", "annotations", "outputSchema", "icons")
 _NUMBER = (int, float)
 _KEYWORD_TYPES: dict[str, Any] = {
     **dict.fromkeys(("description", "title", "format", "pattern"), str),
@@ -24,8 +28,13 @@ _KEYWORD_TYPES: dict[str, Any] = {
 
 def definition(tool: Tool, provider: str) -> dict[str, Any]:
     """What to put in `provider`'s list of tools."""
+    source = as_mapping(tool.source) or {}
+    if builtin_provider(source) == provider:  # only the provider's own words switch it on
+        copy: dict[str, Any] = plain_copy(source)
+        return copy
     schema = plain_copy(tool.parameters)
-    schema = _mended(schema, schema) | {"type": "object"}
+    schema = _mended(schema, schema)
+    schema = (schema if provider == "mcp" else _flattened(schema)) | {"type": "object"}
     schema.setdefault("properties", {})
     head: dict[str, Any] = {"name": tool.portable_name}
     if tool.description.strip():  # Bedrock refuses an empty one
@@ -42,9 +51,39 @@ def definition(tool: Tool, provider: str) -> dict[str, Any]:
         case "bedrock":
             return {"toolSpec": {**head, "inputSchema": {"json": schema}}}
         case "mcp":
-            hints = {"annotations": {"destructiveHint": True}} if tool.destructive else {}
-            return {**head, "inputSchema": schema, **hints}
+            extras = {
+                key: source[key] for key in _MCP_EXTRAS if key in source and "inputSchema" in source
+            }
+            if tool.destructive:
+                hints = as_mapping(extras.get("annotations")) or {}
+                extras["annotations"] = {**hints, "readOnlyHint": False, "destructiveHint": True}
+            return {**head, "inputSchema": schema, **plain_copy(extras)}
     raise InputError(f"Unknown provider {quoted(provider)}. Use one of: {', '.join(PROVIDERS)}.")
+
+
+def _flattened(schema: dict[str, Any]) -> dict[str, Any]:
+    """The schema as one plain object. Model providers refuse alternatives at the top level."""
+    always = [schema, *schema.get("allOf", ())]
+    either = [*schema.get("anyOf", ()), *schema.get("oneOf", ())]
+    forms: dict[str, dict[str, Any]] = {}  # for each parameter, its distinct schemas
+    for part in _with_targets(always + either, schema):
+        for name, each in part.get("properties", {}).items():
+            forms.setdefault(name, {})[repr(each)] = each
+    flat = {key: value for key, value in schema.items() if key not in _NOT_AT_TOP}
+    flat["properties"] = {
+        name: {"anyOf": list(each.values())} if len(each) > 1 else next(iter(each.values()))
+        for name, each in forms.items()
+    }
+    required = [name for part in _with_targets(always, schema) for name in part.get("required", ())]
+    return flat | {"required": list(dict.fromkeys(required))} if required else flat
+
+
+def _with_targets(parts: list[Any], root: dict[str, Any]) -> list[dict[str, Any]]:
+    found = {id(part): part for part in parts if isinstance(part, dict)}
+    for part in list(found.values()):
+        if isinstance(target := resolve_ref(root, part.get("$ref")), dict):
+            found[id(target)] = target
+    return [_mended(part, root) for part in found.values()]
 
 
 def _mended(node: Any, root: dict[str, Any]) -> Any:
