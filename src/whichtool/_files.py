@@ -28,7 +28,7 @@ class UnknownFormatError(InputError):
 def read_records(path: StrPath, columns: Mapping[str, str]) -> Records:
     """Parse a file. `columns` maps the headings of a table to fields."""
     file = printable(os.fspath(path))
-    text = _read_text(Path(path).expanduser(), file)
+    text = _unfenced(_read_text(Path(path).expanduser(), file))
     suffix = Path(path).suffix.lower()
     try:
         if not text.strip():
@@ -74,6 +74,13 @@ def _read_text(path: Path, file: str) -> str:
             raise InputError(f"{file} is a workbook or an archive. Export it as CSV.") from error
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{file} line {line} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def _unfenced(text: str) -> str:
+    """Text pasted from a chat without its Markdown code fence. Lines keep their numbers."""
+    if not text.startswith("```"):
+        return text
+    return "\n" + text.partition("\n")[2].rstrip().removesuffix("```")
 
 
 def _read_json(text: str, file: str) -> Records:

@@ -11,6 +11,7 @@ from whichtool._text import quoted
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_ROWS = 20
+_HEADER_WITHIN_CHARACTERS = 50_000
 _LIST_FIELDS = ("examples", "tools")  # these may take several columns: "Example 1", "Example 2"
 
 
@@ -28,7 +29,8 @@ def read_table(
             raise InputError(f"{file} line {header_line} has two columns for {key!r}. Rename one.")
     rows = []
     for line, cells in _rows(text, separator, file):
-        if line <= header_line or not any(cells) or cells == header:
+        is_blank_or_rule = not "".join(cells).strip("-:")
+        if line <= header_line or is_blank_or_rule or cells == header:
             continue
         place = f"{file} line {line}"
         if any(cells[len(keys) :]):
@@ -47,6 +49,7 @@ def read_table(
 def _find_header(text: str, columns: Mapping[str, str]) -> tuple[str, int, list[str]] | None:
     """The separator, line and cells of the early row that has the most known headings."""
     required = set(required_fields(columns))
+    text = text[:_HEADER_WITHIN_CHARACTERS]
     best, most = None, 0
     for separator in _SEPARATORS:
         filled = (row for row in _rows(text, separator) if any(row[1]))

@@ -6,7 +6,7 @@ import pytest
 from whichtool import InputError, Tool, load_tools
 from whichtool._catalog import Catalog, tool_from_json, tool_to_json
 
-SHARED = Path(os.environ.get("WHICHTOOL_SHARED", Path(__file__).parents[3] / "shared"))
+SHARED = Path(os.environ.get("WHICHTOOL_SHARED", Path(__file__).parents[2] / "../shared"))
 PAIR = [Tool("on", "Lights, café"), Tool("no", "Refuse")]
 CSV = 'name,description\non,"Lights, café"\nno,Refuse\n'
 LINES = '{"name": "on", "description": "Lights, café"}\n\n{"name": "no", "description": "Refuse"}'
@@ -25,6 +25,8 @@ SEARCH = {"name": "search", "description": "Search"}
         ("t.yml", YAML.replace("name", "Name").replace("description", "DESCRIPTION")),
         ("t.yaml", "on: {description: 'Lights, café'}\nno: {description: Refuse}"),
         ("t.csv", CSV),
+        ("t.csv", f"```csv\n{CSV}```\n"),
+        ("t.md", "| Name | Description |\n|---|---|\n| on | Lights, café |\n| no | Refuse |"),
         ("t.csv", CSV.replace("\n", "\r\n").encode("utf-8-sig")),
         ("t.csv", "Tools: all\n\nTool Name ; Description;Owner\n;;\non;Lights, café;me\nno;Refuse"),
         ("t.txt", "description\tname\nLights, café\ton\nRefuse\tno\n".encode("utf-16")),

@@ -65,6 +65,13 @@ def test_builtins_stay_and_go_back_as_they_came(provider, entry, name):
     assert is_builtin(builtin.source) and not is_builtin(own.source)
 
 
+def test_a_gemini_entry_with_declarations_and_a_builtin():
+    schema = {"type": "OBJECT", "properties": {"city": {"type": "STRING"}}}
+    declaration = {"name": "get_weather", "description": "Forecasts", "parameters": schema}
+    own, builtin = as_tools({"function_declarations": [declaration], "url_context": {}})
+    assert (own, builtin.to("gemini")) == (WEATHER, {"url_context": {}})
+
+
 def test_a_builtin_may_come_twice():
     entries = [{"type": "file_search", "vector_store_ids": [store]} for store in "ab"]
     assert [tool.source for tool in Catalog(entries)] == entries

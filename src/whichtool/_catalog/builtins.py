@@ -57,27 +57,32 @@ def builtin_provider(record: Mapping[str, Any]) -> str | None:
 
 def builtin_tools(record: Mapping[str, Any], source: object, place: str) -> list[Tool]:
     """The tools that such an entry switches on. Bedrock's cache point is only a marker."""
+    found: list[tuple[object, object, object]]
     if isinstance(kind := record.get("type"), str):
         name = first(record, "name", "server_label", "mcp_server_name") or kind
-        described = {name: first(record, "description", "server_description") or _describe(kind)}
-    else:
-        system = record.get("systemTool")
-        names = [str(system.get("name"))] if isinstance(system, dict) else _gemini_names(record)
-        described = {name: _describe(name) for name in names}
+        found = [
+            (name, first(record, "description", "server_description") or _describe(kind), source)
+        ]
+    elif isinstance(system := record.get("systemTool"), dict):
+        found = [(system.get("name"), _describe(str(system.get("name"))), source)]
+    else:  # of an entry that holds several, each gets only its own part
+        found = [
+            (name, _describe(name), source if len(record) == 1 else {key: record[key]})
+            for key, name in _gemini_names(record).items()
+        ]
     return [
-        Tool(str(name), str(description), source=source, place=place or None)
-        for name, description in described.items()
+        Tool(str(name), str(text), source=own, place=place or None) for name, text, own in found
     ]
 
 
-def _gemini_names(record: Mapping[str, Any]) -> list[str]:
-    """Gemini names a built-in by a key, in either case: `{"googleSearch": {}}`."""
-    names = {re.sub("([A-Z])", r"_\1", str(key)).lower(): value for key, value in record.items()}
-    return [
-        name
-        for name, settings in names.items()
-        if _describe(name) and isinstance(settings, list if name == "mcp_servers" else dict)
-    ]
+def _gemini_names(record: Mapping[str, Any]) -> dict[str, str]:
+    """Gemini switches a built-in on by a key, in camel or snake case: `{"googleSearch": {}}`."""
+    names = {key: re.sub("([A-Z])", r"_\1", str(key)).lower() for key in record}
+    return {
+        key: name
+        for key, name in names.items()
+        if _describe(name) and isinstance(record[key], list if name == "mcp_servers" else dict)
+    }
 
 
 def _describe(kind: str) -> str:

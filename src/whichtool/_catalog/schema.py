@@ -30,9 +30,21 @@ def as_schema(parameters: Mapping[str, Any] | None) -> dict[str, Any]:
     if not parameters:
         return {"type": "object", "properties": {}}
     copy: dict[str, Any] = plain_copy(parameters)
+    if copy.get("type") == "OBJECT":
+        _lower_types(copy)
     if _is_schema(copy):
         return copy
     return {"type": "object", "properties": {key: _property(copy[key]) for key in copy}}
+
+
+def _lower_types(node: Any) -> None:
+    """Turn Gemini's `STRING` into JSON Schema's `string`, in place."""
+    if isinstance(node, dict):
+        if isinstance(kind := node.get("type"), str) and kind.lower() in JSON_TYPES:
+            node["type"] = kind.lower()
+        node = list(node.values())
+    for child in node if isinstance(node, list) else ():
+        _lower_types(child)
 
 
 def _is_schema(value: dict[str, Any]) -> bool:
