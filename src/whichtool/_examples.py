@@ -44,6 +44,8 @@ class Example:
         split: str | None = None,
         place: str | None = None,
     ) -> None:
+        if isinstance(query, dict):
+            query = [query]
         if not isinstance(query, str):
             read_turns(query)
         vars(self).update(

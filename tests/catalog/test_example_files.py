@@ -26,6 +26,11 @@ def test_formats(write, name, content):
     assert load_examples(write(name, content)) == EXPECTED
 
 
+def test_a_lone_message_or_name_needs_no_list():
+    message = {"role": "user", "content": "Rain?"}
+    assert Example(message, "weather") == Example([message], ["weather"])
+
+
 def test_history_candidates_and_splits(write):
     history = [{"role": "user", "content": "Rain in Oslo?"}]
     follow_up = {
