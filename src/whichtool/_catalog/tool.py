@@ -77,7 +77,7 @@ class Tool:
             examples=_checked_examples(name, examples) if examples else (),
             server=well_formed(server) if server else None,
             destructive=has_destructive_verb(name) if destructive is None else destructive,
-            threshold=None if threshold is None else _checked_threshold(name, threshold),
+            threshold=None if threshold is None else checked_threshold(name, threshold),
             source=source,
             place=place,
         )
@@ -133,7 +133,7 @@ def _checked_examples(name: str, examples: object) -> tuple[str, ...]:
     raise _invalid(name, "examples", "a list of requests as text", examples)
 
 
-def _checked_threshold(name: str, threshold: Any) -> float:
+def checked_threshold(name: str, threshold: Any) -> float:
     is_number = isinstance(threshold, Real) and not isinstance(threshold, bool)
     if is_number and 0 <= threshold <= 1:
         return float(threshold)

@@ -1,0 +1,94 @@
+"""Conversations to fit on: follow-ups, changes of topic, and endings."""
+
+import random
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from fitting import datasets
+from fitting.episodes import Stage
+from whichtool._messages import read_turns
+from whichtool._progress import progress
+from whichtool._retrieval.conversation import split_conversation
+from whichtool._retrieval.embedder import Embedder
+from whichtool._retrieval.matching import Matches, match
+from whichtool._retrieval.query import Query
+
+_REPLIES = ["Done.", "Here is what I found.", "All set. Anything else?", "Sure, that is done."]
+_OFFERS = ["Shall I go ahead?", "I can do that. Do you want me to?", "Just to confirm: proceed?"]
+
+
+class Said(NamedTuple):
+    """A turn, matched against its conversation's catalog."""
+
+    is_user: bool
+    text: str
+    query: Query
+    matches: Matches
+
+
+class Dialogue(NamedTuple):
+    """The last turn comes first. `right` holds rows of the catalog; none if no tool is needed."""
+
+    group: str
+    sources: frozenset[str]
+    turns: list[Said]
+    right: list[int]
+
+
+def collect(embedder: Embedder) -> list[Dialogue]:
+    dialogues = []
+    names = ["sgd", "bfcl_multi_turn", "metatool", "toolalpaca", "restbench_tmdb"]
+    for name in progress(names + datasets.own_sets(), "Playing conversations"):
+        stage = Stage(name, datasets.tools_of(name), embedder)
+        source = datasets.source_of(name)
+        matched: dict[tuple[bool, str], Said] = {}
+        for group, messages, right in _scripts(stage):
+            last, earlier = split_conversation(read_turns(messages))
+            for turn in {(True, last), *earlier}.difference(matched):
+                query = stage.query(turn[1])
+                matched[turn] = Said(*turn, query, match(query, stage.index))
+            turns = [matched[turn] for turn in [(True, last), *earlier]]
+            dialogues.append(Dialogue(group, frozenset([source]), turns, right))
+    return dialogues
+
+
+def _scripts(stage: Stage) -> Iterator[tuple[str, list[dict[str, str]], list[int]]]:
+    chance = random.Random(stage.name)
+    if stage.name in ("sgd", "bfcl_multi_turn"):
+        for line in datasets.valid_lines(stage.name)[:3000]:
+            if line.get("history") and datasets.in_first_half(datasets.dialogue_of(line)):
+                messages = datasets.messages_of(line)
+                if chance.random() < 0.3:  # or the gate would learn who has an assistant
+                    messages = _with_replies([m for m in messages if m["role"] == "user"], chance)
+                yield stage.name, messages, stage.rows(line)
+        return
+    is_own = datasets.source_of(stage.name) == "own"
+    for line in datasets.lines_of(stage.name, "conversations.jsonl") if is_own else ():
+        yield "written", datasets.messages_of(line), stage.rows(line)
+    lines = datasets.valid_lines(stage.name)[-200:]
+    agreements = datasets.clinc_requests("train", {"yes"})
+    endings = datasets.clinc_requests("train", {"thank_you", "goodbye", "what_are_your_hobbies"})
+    for line in lines[: 40 if is_own else 200]:
+        before = [_user(other["query"]) for other in chance.sample(lines, chance.randint(1, 3))]
+        messages = _with_replies([*before, _user(line["query"])], chance)
+        yield "switch", messages, stage.rows(line)
+        if chance.random() < 0.3:
+            yield (
+                "ended",
+                [*messages, _reply(chance.choice(_REPLIES)), _user(chance.choice(endings))],
+                [],
+            )
+            offer = [_reply(chance.choice(_OFFERS)), _user(chance.choice(agreements))]
+            yield "agreed", messages + offer, stage.rows(line)
+
+
+def _with_replies(asked: list[dict[str, str]], chance: random.Random) -> list[dict[str, str]]:
+    return [m for each in asked for m in (each, _reply(chance.choice(_REPLIES)))][:-1]
+
+
+def _user(text: str) -> dict[str, str]:
+    return {"role": "user", "content": text}
+
+
+def _reply(text: str) -> dict[str, str]:
+    return {"role": "assistant", "content": text}

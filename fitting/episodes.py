@@ -1,0 +1,160 @@
+"""Situations to fit on: catalogs of every size, with and without the tool that a request needs."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from fitting import datasets
+from fitting.datasets import Line
+from whichtool import Tool
+from whichtool._catalog import Catalog
+from whichtool._progress import progress
+from whichtool._request.paste import passages
+from whichtool._retrieval.embedder import Embedder
+from whichtool._retrieval.index import Index
+from whichtool._retrieval.matching import Matches, match
+from whichtool._retrieval.query import Query
+from whichtool._retrieval.weights import DATA
+
+Kind = Literal["whole", "few", "named", "tool missing", "off topic"]
+
+_SIZES = (1, 1, 2, 3, 5, 5, 10, 20, 50)
+_LINES_A_SET = 800
+
+
+class Episode(NamedTuple):
+    """One request against one catalog. "whole" is a set's own request on its whole catalog."""
+
+    kind: Kind
+    name: str
+    sources: frozenset[str]
+    matches: Matches
+    right: np.ndarray  # for each candidate
+    destructive: np.ndarray
+
+
+class Stage:
+    """A set's catalog, on which episodes are played."""
+
+    def __init__(self, name: str, tools: Sequence[Tool], embedder: Embedder) -> None:
+        self.name, self.embedder, self.catalog = name, embedder, Catalog(tools)
+        self.index = Index(zip(tools, embedder.profiles(tools), strict=True))
+        self.random = random.Random(name)
+
+    def rows(self, line: Line) -> list[int]:
+        return [self.index.rows[self.catalog.find(name).qualified_name] for name in line["tools"]]
+
+    def query(self, text: str) -> Query:
+        return self.embedder.remembered_query(passages(text)[0][0])
+
+    def play(
+        self, kind: Kind, query: Query, index: Index, right: Sequence[int] = (), *sources: str
+    ) -> Episode:
+        matches = match(query, index)
+        wanted = {id(self.index.tools[row]) for row in right}
+        return Episode(
+            kind,
+            self.name,
+            frozenset([datasets.source_of(self.name), *sources]),
+            matches,
+            np.array([id(index.tools[row]) in wanted for row in matches.rows]),
+            index.destructive[matches.rows] > 0,
+        )
+
+    def few(self, including: Sequence[int] = (), excluding: Sequence[int] = ()) -> Index:
+        """A small catalog. Half are of neighbours, which share a server or a verb, as real ones do."""
+        size, total = self.random.choice(_SIZES), len(self.index)
+        rows = self.random.sample(range(total), min(total, size + len(excluding)))
+        if including and self.random.random() < 0.5:
+            start = including[0] - self.random.randrange(size)
+            rows = [row % total for row in range(start, start + size)]
+        rows = [row for row in dict.fromkeys([*including, *rows]) if row not in excluding]
+        return self.index.subset(rows[: max(size, len(including))])
+
+
+def collect(embedder: Embedder) -> list[Episode]:
+    stages = [Stage(name, datasets.tools_of(name), embedder) for name in datasets.NINE]
+    stages += [Stage(name, datasets.tools_of(name), embedder) for name in datasets.own_sets()]
+    episodes = list(_abstention(embedder))
+    for stage in progress(stages, "Playing requests"):
+        is_own = datasets.source_of(stage.name) == "own"
+        lines = datasets.valid_lines(stage.name)[-_LINES_A_SET:]
+        episodes += _requests(stage, lines, "few" if is_own else "whole")
+        episodes += _names(stage, 5 if is_own else 30)
+        for line in datasets.lines_of(stage.name) if is_own else ():
+            if not line["tools"]:
+                episodes.append(stage.play("tool missing", stage.query(line["query"]), stage.index))
+    for name in ("metatool", "clinc150"):
+        for share in (0.0, 0.5, 1.0):
+            tools, lines = _with_examples(name, share)
+            stages.append(Stage(name, tools, embedder))
+            episodes += _requests(stages[-1], lines, "few")
+    return episodes + list(_off_topic(stages))
+
+
+def _requests(stage: Stage, lines: list[Line], kind: Kind) -> Iterator[Episode]:
+    for line in lines:
+        query, right = stage.query(line["query"]), stage.rows(line)
+        yield stage.play(kind, query, stage.index, right)
+        yield stage.play("few", query, stage.few(including=right), right)
+        yield stage.play("tool missing", query, stage.few(excluding=right))
+
+
+def _names(stage: Stage, count: int) -> Iterator[Episode]:
+    for row in stage.random.choices(range(len(stage.index)), k=count):
+        form = stage.random.choice(["{}", "use {}", "call `{}` for this", "run the `{}` tool"])
+        query = stage.query(form.format(stage.index.tools[row].name))
+        yield stage.play("named", query, stage.index, [row])
+
+
+def _with_examples(name: str, share: float) -> tuple[list[Tool], list[Line]]:
+    """The set's tools, a share of them with a few of its requests as examples; and other requests."""
+    chance = random.Random(f"{name} {share}")
+    lines = [line for line in datasets.valid_lines(name) if line.get("split") in (None, "train")]
+    lines = lines[datasets.SAMPLE_SIZE :]
+    chance.shuffle(lines)
+    spare = defaultdict(list)
+    for line in lines[400:]:
+        spare[line["tools"][0]].append(line["query"])
+    tools = [
+        replace(tool, examples=spare[tool.name][: chance.choice([1, 2, 2, 3, 5])])
+        if chance.random() < share
+        else tool
+        for tool in datasets.tools_of(name)
+    ]
+    return tools, lines[:400]
+
+
+def _abstention(embedder: Embedder) -> Iterator[Episode]:
+    for line in datasets.lines_of("bfcl_abstain"):
+        tools = datasets.abstention_tools(line)
+        if tools and datasets.in_first_half(line["query"]):
+            stage = Stage("bfcl_abstain", list(tools.values()), embedder)
+            right = [stage.index.rows[tools[label].name] for label in line["tools"]]
+            kind: Kind = "few" if right else "tool missing"
+            yield stage.play(kind, stage.query(line["query"]), stage.index, right)
+
+
+def _off_topic(stages: list[Stage]) -> Iterator[Episode]:
+    stages = [stage for stage in stages if stage.name != "clinc150"]  # it has small-talk tools
+    query_of = stages[0].query
+    asked = [
+        (source, query_of(text))
+        for source, texts in datasets.off_topic(for_fitting=True).items()
+        for text in texts
+    ]
+    for file, field in (("no_tool.txt", "small_talk"), ("go_ahead.txt", "go_ahead")):
+        bank = [query_of(text) for text in (DATA / file).read_text(encoding="utf-8").splitlines()]
+        vectors = np.array([query.vector for query in bank])
+        for query in bank:  # as if it were not in the bank itself
+            nearest_other = float(np.sort(vectors @ query.vector)[-2])
+            asked.append(("own", query._replace(**{field: nearest_other})))
+    chance = random.Random(0)
+    for source, query in asked:
+        for stage in chance.sample(stages[: len(datasets.NINE)], 3) + chance.sample(stages, 2):
+            yield stage.play("off topic", query, stage.index, (), source)
+        yield stage.play("off topic", query, stage.few(), (), source)

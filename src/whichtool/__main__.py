@@ -1,0 +1,3 @@
+from whichtool._cli import main
+
+main()

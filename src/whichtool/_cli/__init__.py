@@ -1,0 +1,39 @@
+"""The `whichtool` command."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from whichtool._errors import WhichtoolError
+from whichtool._text import printable
+
+# Each is a module here with a `command`, imported only when it is run.
+_COMMANDS = [
+    "route",
+    "download",
+]
+
+
+class _BadInput(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in _COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except WhichtoolError as error:
+            raise _BadInput(printable(str(error))) from error
+
+
+@click.group("whichtool", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="whichtool")
+def main() -> None:
+    """Pick the right tools for a request, or say that none fits."""

@@ -1,0 +1,1 @@
+"""Text to words and vectors. Nothing here knows of tools."""

@@ -1,0 +1,68 @@
+"""Turning a PyTorch encoder into int8 ONNX, so that torch is needed only once."""
+
+import shutil
+import tempfile
+import warnings
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from whichtool._encoding.models import POOLING_FILE, TOKENIZER_FILE
+from whichtool._encoding.runtime import onnxruntime  # noqa: F401 (turns its telemetry off)
+from whichtool._errors import EncoderError
+from whichtool._extras import needs_extra
+
+with needs_extra("export"):
+    import torch
+    from huggingface_hub import snapshot_download
+    from onnxruntime.quantization import quantize_dynamic
+    from transformers import AutoModel
+
+
+def export_from_hub(repository: str, revision: str, folder: Path) -> None:
+    """Download a model and export it. `folder` appears whole or not at all."""
+    try:
+        wanted = ["config.json", "*.safetensors", TOKENIZER_FILE, POOLING_FILE]
+        source = Path(snapshot_download(repository, revision=revision, allow_patterns=wanted))
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            staged = Path(scratch) / "model"
+            export_onnx(AutoModel.from_pretrained(source, attn_implementation="eager"), staged)
+            shutil.copyfile(source / TOKENIZER_FILE, staged / TOKENIZER_FILE)
+            if (source / POOLING_FILE).exists():
+                (staged / POOLING_FILE).parent.mkdir()
+                shutil.copyfile(source / POOLING_FILE, staged / POOLING_FILE)
+            with suppress(OSError):  # another process finished first
+                staged.rename(folder)
+    except Exception as error:
+        raise EncoderError(f"Could not export {repository!r} to ONNX: {error}") from error
+
+
+def export_onnx(transformer: Any, folder: Path) -> None:
+    """Write a transformers model to `folder` as model_quantized.onnx: token ids to vectors."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the tracer warns of branches that one text never takes
+        exact = Path(scratch) / "model.onnx"
+        torch.onnx.export(
+            _TokenVectors(transformer).eval(),
+            (torch.ones(1, 8, dtype=torch.int64),),
+            exact,
+            input_names=["input_ids"],
+            output_names=["last_hidden_state"],
+            dynamic_axes={"input_ids": {1: "tokens"}, "last_hidden_state": {1: "tokens"}},
+            dynamo=False,
+        )
+        # Seven bits a weight: eight can overflow on processors without VNNI.
+        quantize_dynamic(
+            exact, folder / "model_quantized.onnx", per_channel=True, reduce_range=True
+        )
+
+
+class _TokenVectors(torch.nn.Module):
+    def __init__(self, transformer: Any) -> None:
+        super().__init__()
+        self.transformer = transformer
+
+    def forward(self, input_ids: torch.Tensor) -> Any:
+        return self.transformer(input_ids=input_ids).last_hidden_state

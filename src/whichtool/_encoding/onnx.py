@@ -1,0 +1,103 @@
+"""A transformer on onnxruntime: one pass gives a vector for the text and one for each word."""
+
+import json
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
+from string import punctuation
+from typing import Any
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from whichtool._arrays import dots
+from whichtool._encoding.encoder import Encoded, Passage
+from whichtool._encoding.models import POOLING_FILE, TOKENIZER_FILE, ModelFiles
+from whichtool._encoding.runtime import onnxruntime
+from whichtool._encoding.words import terms_of
+from whichtool._errors import EncoderError
+from whichtool._progress import map_on_cores
+
+
+class OnnxEncoder:
+    """Runs one text at a time, as an int8 model's output depends on the rest of its batch."""
+
+    def __init__(self, files: ModelFiles) -> None:
+        self.fingerprint = files.fingerprint
+        options = onnxruntime.SessionOptions()
+        # A short text runs no faster on two threads, and far slower when another process is busy.
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 4
+        try:
+            self._tokenizer = _load_tokenizer(str(files.folder / TOKENIZER_FILE))
+            self._session = onnxruntime.InferenceSession(
+                str(files.onnx), options, ["CPUExecutionProvider"]
+            )
+            pooling = files.folder / POOLING_FILE
+            settings = json.loads(pooling.read_bytes()) if pooling.exists() else {}
+        except Exception as error:  # neither library has an error class of its own
+            raise EncoderError(
+                f"Could not load the encoder in {files.folder}: {error}. If its files are "
+                "damaged, delete them and run `whichtool download`."
+            ) from error
+        self._pools_first_token = bool(settings.get("pooling_mode_cls_token"))
+        self._inputs = [argument.name for argument in self._session.get_inputs()]
+        self._outputs = [self._session.get_outputs()[0].name]
+        markers = self._tokenizer.encode("").ids
+        self._opening, self._closing = markers[:-1], markers[-1:]
+        self._tokens = lru_cache(maxsize=100_000)(self._tokenize)
+
+    def encode(self, passages: Sequence[Passage], max_tokens: int) -> Iterator[Encoded]:
+        return map_on_cores(partial(self._encode, max_tokens), passages)
+
+    def knows(self, word: str) -> bool:
+        return len(self._tokens(word)[0]) == 1
+
+    def _encode(self, max_tokens: int, passage: Passage) -> Encoded:
+        ids = list(self._opening)
+        starts, stops = [0], [0]  # the tokens that each vector averages; the whole text's first
+        for word in passage.words:
+            tokens, spans = self._tokens(word)
+            offset = len(ids)
+            if offset + len(tokens) >= max_tokens:
+                break
+            ids += tokens
+            for start, stop in spans:
+                starts.append(offset + start)
+                stops.append(offset + stop)
+        ids += self._closing
+        stops[0] = 1 if self._pools_first_token else len(ids)
+        positions, bounds = np.arange(len(ids)), np.array([starts, stops])[:, :, None]
+        inside = (positions >= bounds[0]) & (positions < bounds[1])
+        sums = dots(inside.astype(np.float32), self._run(ids).T)
+        return Encoded(sums[0], sums[1:])
+
+    def _run(self, ids: list[int]) -> Any:
+        count = len(ids)
+        given = {"input_ids": ids, "attention_mask": [1] * count, "token_type_ids": [0] * count}
+        try:
+            feed = {name: np.array([given[name]], np.int64) for name in self._inputs}
+            return self._session.run(self._outputs, feed)[0].reshape(count, -1)
+        except Exception as error:
+            raise EncoderError(
+                f"The ONNX model must take token ids and return a vector for each: {error}"
+            ) from error
+
+    def _tokenize(self, word: str) -> tuple[list[int], list[tuple[int, int]]]:
+        """A word's tokens, and which of them stand for each of its terms."""
+        encode = partial(self._tokenizer.encode, add_special_tokens=False)
+        tokens = encode(f" {word}").ids or self._closing
+        letters = word.rstrip(punctuation)
+        count = min(len(tokens), len(encode(f" {letters}").ids)) or 1
+        terms = len(terms_of(word))
+        return tokens, [(i * count // terms, -(-(i + 1) * count // terms)) for i in range(terms)]
+
+
+def _load_tokenizer(path: str) -> Any:
+    tokenizer: Any = Tokenizer.from_file(path)
+    if hasattr(tokenizer, "compile"):
+        tokenizer.padding = tokenizer.truncation = None
+        return tokenizer.compile()
+    # tokenizers 0.x, which transformers holds its users to.
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer

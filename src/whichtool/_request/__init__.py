@@ -1,0 +1,1 @@
+"""Requests as people write them, reduced to what they ask for. Text in, text out."""

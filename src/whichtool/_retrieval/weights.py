@@ -1,0 +1,67 @@
+"""The fitted numbers, which `python -m fitting` writes: one file for each kind of encoder."""
+
+from dataclasses import dataclass, fields
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from whichtool._arrays import Floats
+
+DATA = Path(__file__).parent / "data"
+
+
+class Network(NamedTuple):
+    """Features to log-odds: a linear term beside one small hidden layer."""
+
+    inner: Floats  # features by 1 + hidden units; the first column is the linear term
+    bias: Floats
+    outer: Floats
+
+    def __call__(self, features: Floats) -> Floats:
+        units = features @ self.inner + self.bias
+        return units[..., 0] + np.tanh(units[..., 1:]) @ self.outer
+
+
+class Cuts(NamedTuple):
+    """Where probabilities turn into decisions."""
+
+    select: float  # a tool's default threshold
+    none: float  # the chance that any tool fits, below which none does
+    shortlist: float  # a tool's chance, given that some tool fits, that earns it a place
+
+
+@dataclass(frozen=True)
+class Weights:
+    """Everything that is fitted, in the order in which it is applied."""
+
+    match: Floats  # a tool's features for a request or clause -> its score
+    blend: Floats  # what a request of several clauses adds to that score
+    right: Network  # the chance that a candidate is right, given that some tool fits
+    fits: Network  # the chance that some tool fits
+    gate: Floats  # how far the last turn leans on earlier ones
+    context: Floats  # what the earlier turns add to a score
+    right_in_context: Network
+    fits_in_context: Network
+    cuts: Cuts
+
+    def save(self, path: Path) -> None:
+        arrays = {}
+        for field in fields(self):
+            value = getattr(self, field.name)
+            parts = value._asdict() if isinstance(value, Network) else {"": value}
+            arrays |= {f"{field.name}.{key}": np.float32(part) for key, part in parts.items()}
+        np.savez(path, allow_pickle=False, **arrays)
+
+
+@cache
+def load_weights(kind: str) -> Weights:
+    with np.load(DATA / f"{kind}.weights.npz") as arrays:
+        values = {
+            field.name: Network(*(arrays[f"{field.name}.{part}"] for part in Network._fields))
+            if field.type is Network
+            else arrays[f"{field.name}."]
+            for field in fields(Weights)
+        }
+    return Weights(**{**values, "cuts": Cuts(*(round(float(cut), 4) for cut in values["cuts"]))})
