@@ -17,7 +17,7 @@ def catalog(size: int) -> list[dict[str, Any]]:
     )
     tools = (
         {
-            "name": f"{tool['name']}_{copy}" if copy else tool["name"],
+            "name": f"{tool['name']}_mirror{copy}" if copy else tool["name"],
             "description": tool.get("description", ""),
             "inputSchema": tool["inputSchema"],
         }
