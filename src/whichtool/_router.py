@@ -2,10 +2,10 @@
 
 import threading
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from itertools import islice
-from numbers import Integral
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from whichtool._catalog import Catalog, Tool
 from whichtool._catalog.tool import checked_threshold
@@ -17,7 +17,18 @@ from whichtool._retrieval.embedder import EncoderChoice, load_embedder
 from whichtool._retrieval.explanation import WordMatch, word_matches
 from whichtool._retrieval.weights import load_weights
 from whichtool._snapshot import Snapshot
+from whichtool._strategy import (
+    DEFAULT_CONCURRENCY,
+    DEFAULT_DEADLINE,
+    LLM,
+    LLMSettings,
+    Strategy,
+    check_count,
+)
 from whichtool._text import quoted
+
+if TYPE_CHECKING:
+    from whichtool.llm._question import Question
 
 Among: TypeAlias = Iterable[str | Tool] | None
 
@@ -38,6 +49,13 @@ class Router:
         encoder: "default", "multilingual", a model's name or folder, or a function from a list
             of texts to their vectors.
         thresholds: The probability at which a tool is selected, by its name.
+        llm: A model from `whichtool.llm`, or a function from a prompt to its answer.
+        strategy: "retrieval" never asks the LLM. "cascade", the default with one, shows it the
+            shortlist when the router is unsure. "llm" shows it every tool, every time.
+        always_ask: Have the cascade ask even when the router is sure.
+        llm_k: Have the cascade show this many of the best tools, in place of the shortlist.
+        llm_deadline: Seconds for the LLM, retries included, before the local decision stands.
+        llm_concurrency: The most LLM calls that `route_many` makes at once.
     """
 
     def __init__(
@@ -46,7 +64,17 @@ class Router:
         *,
         encoder: EncoderChoice = "default",
         thresholds: Mapping[str, float] | None = None,
+        llm: "LLM | None" = None,
+        strategy: Strategy | None = None,
+        always_ask: bool = False,
+        llm_k: int | None = None,
+        llm_deadline: float = DEFAULT_DEADLINE,
+        llm_concurrency: int = DEFAULT_CONCURRENCY,
     ) -> None:
+        strategy = strategy or ("retrieval" if llm is None else "cascade")
+        self._asking = LLMSettings(llm, strategy, always_ask, llm_k, llm_deadline, llm_concurrency)
+        if strategy != "retrieval":
+            self._asking.required_llm()
         catalog = Catalog(tools)
         chosen = _thresholds_by_identity(thresholds or {}, catalog)
         embedder = load_embedder("default" if encoder is None else encoder)
@@ -62,8 +90,23 @@ class Router:
         """The catalog, in the order in which it was given."""
         return self._snapshot.catalog.tools
 
+    @property
+    def strategy(self) -> Strategy:
+        """When the LLM is asked: "retrieval", "cascade" or "llm"."""
+        return self._asking.strategy
+
+    def with_strategy(self, strategy: Strategy) -> "Router":
+        """A router with the same tools, learning and LLM. Nothing is encoded again.
+
+        Later changes to one don't reach the other. Without an LLM, it can still give its `prompt`.
+        """
+        sibling = copy(self)
+        sibling._asking = replace(self._asking, strategy=strategy)
+        sibling._writing = threading.Lock()
+        return sibling
+
     def find(self, name: str) -> Tool:
-        """The tool with this name: `server__name`, a portable name, or a bare one that is unique."""
+        """The tool with this name: `server__name`, a portable name, or a unique bare one."""
         return self._snapshot.catalog.find(name)
 
     def name_of(self, tool: Tool) -> str:
@@ -75,8 +118,12 @@ class Router:
 
         `k` caps the shortlist. `among` routes as if those were the only tools.
         """
+        if self._asking.strategy != "retrieval":
+            from whichtool.llm._asking import ask
+
+            return ask(self._question(request, k, among))
         snapshot = self._snapshot
-        _check_k(1 if k is None else k)
+        check_count("k", 1 if k is None else k)
         return snapshot.decide(snapshot.rank(read_turns(request), among), k)
 
     async def aroute(
@@ -85,28 +132,38 @@ class Router:
         """`route`, without blocking the event loop."""
         import asyncio
 
-        return await asyncio.to_thread(self.route, request, k=k, among=among)
+        if self.strategy == "retrieval":
+            return await asyncio.to_thread(self.route, request, k=k, among=among)
+        from whichtool.llm._asking import ask_async
+
+        return await ask_async(await asyncio.to_thread(self._question, request, k, among))
 
     def route_many(
         self, requests: Iterable[Request], *, k: int | None = None, among: Among = None
     ) -> list[Decision]:
-        """What `route` gives for each request, in order, using every core."""
+        """What `route` gives for each request, in order. It uses every core; LLM calls overlap."""
         if isinstance(requests, str):
             raise InputError("route_many takes a list of requests. For one request, call route.")
         listed = list(requests)
         if among is not None and not isinstance(among, (str, Tool)):
             among = list(among)
-        decisions = map_on_cores(lambda request: self.route(request, k=k, among=among), listed)
+        if self.strategy == "retrieval":
+            decisions = map_on_cores(lambda request: self.route(request, k=k, among=among), listed)
+        else:
+            from whichtool.llm._asking import ask_many
+
+            questions = map_on_cores(lambda request: self._question(request, k, among), listed)
+            decisions = ask_many(questions, self._asking.concurrency)
         return list(progress(decisions, "Routing", len(listed)))
 
     def rank(self, request: Request, k: int = 5, *, among: Among = None) -> list[Candidate]:
         """The `k` best candidates. Never abstains, and never asks an LLM."""
-        _check_k(k)
+        check_count("k", k)
         return list(islice(self._snapshot.rank(read_turns(request), among) or (), k))
 
     def explain(self, request: Request, k: int = 5, *, among: Among = None) -> list[Explanation]:
         """The `k` best candidates, each with the words that matched it."""
-        _check_k(k)
+        check_count("k", k)
         ranking = self._snapshot.rank(read_turns(request), among)
         if ranking is None:
             return []
@@ -115,6 +172,10 @@ class Router:
             Explanation(each, word_matches(readings, index, index.rows[each.tool.qualified_name]))
             for each in islice(ranking, k)
         ]
+
+    def prompt(self, request: Request, *, k: int | None = None, among: Among = None) -> str:
+        """The text that the LLM would get if it were asked; under "retrieval", the cascade's."""
+        return self._question(request, k, among).prompt
 
     def add(self, tools: object) -> None:
         """Add tools, all or none. One with the server and name of another replaces it."""
@@ -126,10 +187,13 @@ class Router:
         with self._writing:
             self._snapshot = self._snapshot.with_catalog(self._snapshot.catalog.without(names))
 
+    def _question(self, request: Request, k: int | None, among: Among) -> "Question":
+        from whichtool.llm._question import Question
 
-def _check_k(k: object) -> None:
-    if isinstance(k, bool) or not isinstance(k, Integral) or int(k) < 1:
-        raise InputError(f"k must be a whole number, 1 or more, not {quoted(k)}.")
+        check_count("k", 1 if k is None else k)
+        snapshot, turns = self._snapshot, read_turns(request)
+        ranking = snapshot.rank(turns, among)
+        return Question(self._asking, turns, ranking, snapshot.decide(ranking, k), k)
 
 
 def _thresholds_by_identity(

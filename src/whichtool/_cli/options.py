@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from whichtool import Router, load_tools
+from whichtool._strategy import DEFAULT_DEADLINE, STRATEGIES, Strategy
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 encoder_option = click.option(
@@ -24,6 +25,32 @@ _ROUTER_OPTIONS = [
         help="A catalog file or folder. Repeat it for more.",
     ),
     encoder_option,
+    click.option(
+        "--llm",
+        metavar="PROVIDER:MODEL",
+        help="An LLM for unsure requests: openai:MODEL, anthropic:MODEL or azure:DEPLOYMENT.",
+    ),
+    click.option("--llm-base-url", metavar="URL", help="Where the LLM is served."),
+    click.option(
+        "--strategy",
+        type=click.Choice(STRATEGIES),
+        help="Ask the LLM never, when unsure (the default with --llm), or about every tool.",
+    ),
+    click.option("--always-ask", is_flag=True, help="Have the cascade ask even when sure."),
+    click.option(
+        "--llm-k",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="Show the LLM the N best tools, in place of the shortlist.",
+    ),
+    click.option(
+        "--llm-deadline",
+        type=float,
+        default=DEFAULT_DEADLINE,
+        show_default=True,
+        metavar="SECONDS",
+        help="How long to wait for the LLM.",
+    ),
 ]
 
 
@@ -33,6 +60,12 @@ class RouterSource:
 
     tools: tuple[Path, ...]
     encoder: str | None
+    llm: str | None = None
+    llm_base_url: str | None = None
+    strategy: Strategy | None = None
+    always_ask: bool = False
+    llm_k: int | None = None
+    llm_deadline: float = DEFAULT_DEADLINE
 
     @property
     def paths(self) -> tuple[Path, ...]:
@@ -42,7 +75,20 @@ class RouterSource:
     def build(self) -> Router:
         if not self.tools:
             raise click.UsageError("Name a catalog with --tools FILE.")
-        return Router(load_tools(*self.tools), encoder=self.encoder or "default")
+        asking = self.llm_arguments()
+        return Router(load_tools(*self.tools), encoder=self.encoder or "default", **asking)
+
+    def llm_arguments(self) -> dict[str, Any]:
+        """The keyword arguments of `Router` that concern the LLM."""
+        llm = None
+        if self.llm:
+            from whichtool.llm._naming import provider_named
+
+            llm = provider_named(self.llm, self.llm_base_url)
+        elif self.llm_base_url or self.always_ask:
+            raise click.UsageError("Name the LLM too, with --llm PROVIDER:MODEL.")
+        settings = ("strategy", "always_ask", "llm_k", "llm_deadline")
+        return {"llm": llm} | {name: getattr(self, name) for name in settings}
 
 
 def router_options(command: Callable[..., None]) -> Callable[..., None]:

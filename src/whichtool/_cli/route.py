@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -23,6 +24,7 @@ _MATCHES_SHOWN = 4
 @click.option("--messages", type=click.Path(path_type=Path), help="A conversation to route.")
 @click.option("-k", "--k", type=click.IntRange(min=1), help="The most tools to shortlist.")
 @click.option("--among", multiple=True, metavar="NAME", help="Offer only these tools. Repeat it.")
+@click.option("--prompt", is_flag=True, help="Print what the LLM would get, and call nothing.")
 @json_option
 def command(
     source: RouterSource,
@@ -30,10 +32,18 @@ def command(
     messages: Path | None,
     k: int | None,
     among: tuple[str, ...],
+    prompt: bool,
     as_json: bool,
 ) -> None:
     """Route REQUEST, or each line of standard input."""
     requests = _requests(" ".join(request) if request else None, messages)
+    if prompt:
+        local = replace(source, llm=None, llm_base_url=None, strategy=None, always_ask=False)
+        router = local.build().with_strategy(source.strategy or "cascade")
+        for each in requests:
+            text = router.prompt(each, k=k, among=among or None)
+            click.echo(json.dumps({"prompt": text}) if as_json else text)
+        return
     router = source.build()
     for number, each in enumerate(requests):
         decision = router.route(each, k=k, among=among or None)

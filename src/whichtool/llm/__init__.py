@@ -1,0 +1,1 @@
+"""LLMs that settle the requests a router is unsure of."""

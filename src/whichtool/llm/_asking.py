@@ -1,0 +1,78 @@
+"""Putting questions to the LLM within the deadline: one, one without blocking, or many."""
+
+import asyncio
+import inspect
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import Context
+from pathlib import Path
+from typing import Any
+
+from whichtool._decision import Decision
+from whichtool._errors import LLMError
+from whichtool.llm._background import background_loop, in_thread
+from whichtool.llm._provider import Provider, Reply
+from whichtool.llm._question import Question
+
+
+def ask(question: Question) -> Decision:
+    if not question.is_open:
+        return question.local
+    call = _start(question, None)
+    try:
+        reply = call.result(question.settings.deadline)
+    except TimeoutError:
+        reply = _too_late(question)
+    finally:
+        call.cancel()
+    return question.settle(reply)
+
+
+async def ask_async(question: Question) -> Decision:
+    if not question.is_open:
+        return question.local
+    call = asyncio.wrap_future(_start(question, asyncio.get_running_loop()))
+    try:
+        reply = await asyncio.wait_for(call, question.settings.deadline)
+    except TimeoutError:
+        reply = _too_late(question)
+    return question.settle(reply)
+
+
+def ask_many(questions: Iterable[Question], concurrency: int) -> Iterator[Decision]:
+    """Decisions in order. Each deadline starts with its call, and an error ends the rest."""
+    pool = ThreadPoolExecutor(concurrency, thread_name_prefix="whichtool")
+    try:
+        yield from pool.map(ask, questions)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _too_late(question: Question) -> Reply:
+    return Reply(error=f"timed out: no answer within {question.settings.deadline:g} s")
+
+
+def _start(question: Question, callers_loop: asyncio.AbstractEventLoop | None) -> Future[Reply]:
+    question.check_size()
+    llm = question.settings.required_llm()
+    assert not isinstance(llm, Provider)
+    call, loop = _call(llm, question.prompt), callers_loop or background_loop("functions")
+    # Agent frameworks stream whatever a model says within their context. This is not for the user.
+    return Context().run(asyncio.run_coroutine_threadsafe, call, loop)
+
+
+async def _call(function: Callable[[str], Any], prompt: str) -> Reply:
+    try:
+        answer = await asyncio.wrap_future(in_thread(lambda: function(prompt)))
+        if inspect.isawaitable(answer):
+            answer = await answer
+    except LLMError:
+        raise
+    except Exception as error:
+        # Its message may hold a key that can't be recognised here; its place holds none.
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        return Reply(error=f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}")
+    if not isinstance(answer, str):
+        return Reply(error=f"the function returned {type(answer).__name__}, not text")
+    return Reply(answer)

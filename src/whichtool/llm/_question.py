@@ -1,0 +1,121 @@
+"""What a router asks its LLM about one request, and the decision that each outcome gives."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from whichtool._decision import Candidate, Decision, LLMCall, Status
+from whichtool._errors import InputError
+from whichtool._messages import Turn
+from whichtool._retrieval.retriever import Retriever
+from whichtool._snapshot import Ranking
+from whichtool._strategy import LLMSettings
+from whichtool._tokens import estimate_tokens
+from whichtool.llm._answer import read_answer
+from whichtool.llm._prompt import tool_line, write_prompt
+from whichtool.llm._provider import Reply
+
+MAX_CATALOG_TOKENS = 100_000
+NEAREST = 5  # offered when the router found that none fits, and so has no shortlist
+
+
+class _Offer(NamedTuple):
+    names: Collection[str]
+    text: str
+
+
+_catalogs: WeakKeyDictionary[Retriever, _Offer] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """One request, with what the router made of it by itself."""
+
+    settings: LLMSettings
+    turns: Sequence[Turn]
+    ranking: Ranking | None  # None if there are no tools
+    local: Decision
+    k: int | None
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the LLM is to be asked."""
+        settings = self.settings
+        wanted = settings.strategy == "llm" or settings.always_ask
+        return (
+            (wanted or self.local.status is Status.UNSURE)
+            and self.ranking is not None
+            and any(turn.text.strip() for turn in self.turns)
+        )
+
+    @property
+    def names(self) -> Collection[str]:
+        return self._offer.names
+
+    @cached_property
+    def prompt(self) -> str:
+        return write_prompt(self._offer.text, self.names, self.turns)
+
+    def check_size(self) -> None:
+        if (tokens := estimate_tokens(self._offer.text)) > MAX_CATALOG_TOKENS:
+            mend = (
+                "Use the strategy 'cascade', which sends only a shortlist."
+                if self.settings.strategy == "llm"
+                else "Lower llm_k."
+            )
+            raise InputError(
+                f"{len(self.names):,} tools come to about {tokens:,} tokens, and a prompt may hold "
+                f"{MAX_CATALOG_TOKENS:,}. {mend}"
+            )
+
+    def settle(self, reply: Reply) -> Decision:
+        """The decision, given how the call went."""
+        names = None if reply.error else read_answer(reply.text, self.names)
+        call = LLMCall(reply.input_tokens, reply.output_tokens)
+        if names is None:
+            error = reply.error or "its answer named none of the tools offered"
+            reason = f"The LLM failed ({error}), so this is the local decision: {self.local.reason}"
+            return replace(self.local, reason=reason, llm=replace(call, error=error))
+        if not names:
+            reason = f"The LLM found that no tool fits, of {len(self.names)} offered."
+            return Decision(Status.NONE, self.local.probability, (), "llm", reason, call)
+        return self._picking(names[: self.k], call)
+
+    def _picking(self, names: list[str], call: LLMCall) -> Decision:
+        assert self.ranking is not None
+        found = islice((each for each in self.ranking if each.name in names), len(names))
+        picks = sorted(found, key=lambda each: names.index(each.name))
+        status, reason = Status.SELECTED, f"The LLM picked {', '.join(names)}"
+        first = None if self.ranking.retrieved.doubt else next(iter(self.ranking)).name
+        if risky := [each.name for each in picks if each.tool.destructive and each.name != first]:
+            status = Status.UNSURE
+            reason += f", but {risky[0]} is destructive and was not also the local first choice"
+            picks += [each for each in self.local.shortlist if each.name not in names]
+        shortlist = tuple(picks[: self.k])
+        return Decision(status, picks[0].probability, shortlist, "llm", f"{reason}.", call)
+
+    @cached_property
+    def _offer(self) -> _Offer:
+        if self.ranking is None:
+            return _Offer((), "")
+        if self.settings.strategy == "llm":
+            return _whole_catalog(self.ranking)
+        candidates: Sequence[Candidate] = self.local.shortlist
+        if self.settings.k or not candidates:
+            count = self.settings.k or min(self.k or NEAREST, NEAREST)
+            candidates = list(islice(self.ranking, count))
+        lines = {each.name: tool_line(each.name, each.tool) for each in candidates}
+        return _Offer(lines.keys(), "\n".join(lines.values()))
+
+
+def _whole_catalog(ranking: Ranking) -> _Offer:
+    """Written once, and in the same order for every request."""
+    if (offer := _catalogs.get(ranking.retriever)) is None:
+        name_of = ranking.snapshot.catalog.name_of
+        tools = {name_of(tool): tool for tool in ranking.retriever.index.tools}
+        text = "\n".join(tool_line(name, tools[name]) for name in sorted(tools))
+        offer = _catalogs[ranking.retriever] = _Offer(frozenset(tools), text)
+    return offer
