@@ -1,7 +1,6 @@
 """Putting questions to the LLM within the deadline: one, one without blocking, or many."""
 
 import asyncio
-import inspect
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,9 +10,11 @@ from typing import Any
 
 from whichtool._decision import Decision
 from whichtool._errors import LLMError
-from whichtool.llm._background import background_loop, in_thread
-from whichtool.llm._provider import Provider, Reply
+from whichtool.llm._answer import answer_schema
+from whichtool.llm._background import background_loop, called
+from whichtool.llm._provider import Provider
 from whichtool.llm._question import Question
+from whichtool.llm._reply import Reply
 
 
 def ask(question: Question) -> Decision:
@@ -56,23 +57,28 @@ def _too_late(question: Question) -> Reply:
 def _start(question: Question, callers_loop: asyncio.AbstractEventLoop | None) -> Future[Reply]:
     question.check_size()
     llm = question.settings.required_llm()
-    assert not isinstance(llm, Provider)
-    call, loop = _call(llm, question.prompt), callers_loop or background_loop("functions")
+    if isinstance(llm, Provider):
+        schema, seconds = answer_schema(question.names), question.settings.deadline
+        call, loop = llm._complete(question.prompt, schema, seconds), background_loop("providers")
+    else:
+        call, loop = _call(llm, question.prompt), callers_loop or background_loop("functions")
     # Agent frameworks stream whatever a model says within their context. This is not for the user.
     return Context().run(asyncio.run_coroutine_threadsafe, call, loop)
 
 
 async def _call(function: Callable[[str], Any], prompt: str) -> Reply:
     try:
-        answer = await asyncio.wrap_future(in_thread(lambda: function(prompt)))
-        if inspect.isawaitable(answer):
-            answer = await answer
+        answer = await called(lambda: function(prompt))
     except LLMError:
         raise
     except Exception as error:
         # Its message may hold a key that can't be recognised here; its place holds none.
         frame = traceback.extract_tb(error.__traceback__)[-1]
-        return Reply(error=f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}")
+        raised = f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}"
+        if getattr(error, "status_code", None) in (401, 403, 404):
+            message = f"The LLM function raised {raised}. Check its key and its model's name."
+            raise LLMError(message) from None
+        return Reply(error=raised)
     if not isinstance(answer, str):
         return Reply(error=f"the function returned {type(answer).__name__}, not text")
     return Reply(answer)

@@ -1,13 +1,12 @@
 """Running calls where the caller can stop waiting for them."""
 
 import asyncio
+import inspect
 import os
 from collections.abc import Callable
 from concurrent.futures import Future
 from threading import Lock, Thread
-from typing import TypeVar
-
-_Result = TypeVar("_Result")
+from typing import Any
 
 _loops: dict[tuple[str, int], asyncio.AbstractEventLoop] = {}
 _starting = Lock()
@@ -23,16 +22,22 @@ def background_loop(purpose: str) -> asyncio.AbstractEventLoop:
         return _loops[key]
 
 
-def in_thread(work: Callable[[], _Result]) -> Future[_Result]:
-    """Unlike an executor's thread, one that hangs here delays neither other calls nor the exit."""
-    future: Future[_Result] = Future()
+async def called(work: Callable[[], Any]) -> Any:
+    """The result of a function that may block or be async.
+
+    It gets a thread of its own: one that hung in an executor would delay other calls and the exit.
+    """
+    future: Future[Any] = Future()
     future.set_running_or_notify_cancel()
 
     def run() -> None:
         try:
             future.set_result(work())
+        except StopIteration as error:  # which asyncio's futures refuse
+            future.set_exception(RuntimeError().with_traceback(error.__traceback__))
         except BaseException as error:
             future.set_exception(error)
 
     Thread(target=run, name="whichtool-llm", daemon=True).start()
-    return future
+    result = await asyncio.wrap_future(future)
+    return await result if inspect.isawaitable(result) else result

@@ -1,16 +1,179 @@
-"""What the built-in providers share."""
+"""What the built-in providers share: the client, retries, and finding out what a server takes."""
 
-from typing import NamedTuple
+import asyncio
+import os
+import time
+import weakref
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
+from importlib import import_module
+from typing import Any, ClassVar
+
+from whichtool._errors import LLMError
+from whichtool._extras import needs_extra
+from whichtool._text import quoted
+from whichtool.llm._background import background_loop, called
+from whichtool.llm._endpoint import find_endpoint, origin
+from whichtool.llm._rejection import Rejection, read_rejection
+from whichtool.llm._reply import Reply
+
+MAX_OUTPUT_TOKENS = 2048  # far more than an answer, since some models think first
+CUT_OFF = "its answer was cut off at the token limit"
+_RETRY_WAIT = 0.2
+_WORDS_FOR_SCHEMA = ("schema", "response format", "structured", "grammar", "output format")
 
 
-class Reply(NamedTuple):
-    """How a call went. With an `error`, the router falls back to its own decision."""
+class Provider(ABC):
+    """A model behind an official SDK."""
 
-    text: str = ""
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    error: str | None = None
+    _SDK: ClassVar[str]  # the package, and the extra
+    _SCHEMA_FIELD: ClassVar[str]  # the field of a request that constrains the answer
+
+    def __init__(
+        self,
+        model: str,
+        base_url: str | None = None,
+        *,
+        api_key: str | None = None,
+        options: Mapping[str, Any] | None = None,
+        client: Any = None,
+    ) -> None:
+        if not isinstance(model, str) or not model.strip():
+            raise LLMError(f"An LLM needs a model's name, not {quoted(model)}.")
+        if client is not None and (base_url or api_key):
+            raise LLMError("Give a client, or base_url and api_key, not both.")
+        with needs_extra(self._SDK):
+            self._sdk = import_module(self._SDK)
+        self.model = model.strip()
+        self._options = dict(options or {})
+        self._given_client = client
+        self._endpoint = find_endpoint(self._SDK.upper(), base_url, api_key)
+        self._clients: dict[int, Any] = {}
+        self._refused: frozenset[str] = frozenset()  # fields that the server turned out not to take
+        self._server = origin(str(self._client.base_url))
+        self._method(self._client)  # the SDK loads it late, which would eat into a deadline
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.model!r} at {self._server}>"
+
+    @abstractmethod
+    def _new_client(self, arguments: dict[str, Any]) -> Any:
+        """The SDK's async client; None if it has no credentials."""
+
+    @abstractmethod
+    def _method(self, client: Any) -> Callable[..., Any]: ...
+
+    @abstractmethod
+    def _optional_fields(self, schema: dict[str, Any], refused: Collection[str]) -> dict[str, Any]:
+        """The fields of a request that help, but that a server may refuse."""
+
+    @abstractmethod
+    def _read(self, response: Any) -> Reply: ...
+
+    def _body(self, optional: dict[str, Any]) -> dict[str, Any]:
+        return optional | self._options
+
+    @property
+    def _client(self) -> Any:
+        """One for each process: a forked worker must not use its parent's connections."""
+        if (client := self._clients.get(os.getpid())) is not None:
+            return client
+        if self._given_client is not None:
+            client = self._given_client.with_options(max_retries=0)
+        else:
+            client = self._new_client(
+                self._endpoint.client_arguments(self._sdk.omit) | {"max_retries": 0}
+            )
+            if client is None:
+                raise LLMError(f"{type(self).__name__} has no key. {self._key_advice}")
+            weakref.finalize(self, _close, client, background_loop("providers")).atexit = False
+        return self._clients.setdefault(os.getpid(), client)
+
+    @property
+    def _key_advice(self) -> str:
+        if self._given_client is not None:
+            return "Check the client's credentials."
+        return f"Set {self._endpoint.key_variable}, or pass api_key=."
+
+    async def _complete(self, prompt: str, schema: dict[str, Any], seconds: float) -> Reply:
+        """Asks again without what the server refuses, and once more after a passing failure."""
+        ends, refused, retried = time.monotonic() + seconds, self._refused, False
+        while True:
+            fields = self._optional_fields(schema, refused)
+            fields = {name: value for name, value in fields.items() if name not in refused}
+            outcome = await self._attempt(prompt, fields, seconds)
+            if isinstance(outcome, Reply):
+                self._refused |= refused
+                return outcome
+            wait = _RETRY_WAIT
+            if isinstance(outcome, Rejection):
+                self._raise_if_set_up_wrongly(outcome)
+                if blamed := self._blamed(outcome, fields):
+                    refused |= blamed
+                    continue
+                if not outcome.is_passing:
+                    return Reply(error=str(outcome), too_long=outcome.is_too_long)
+                wait = outcome.retry_after or wait
+            # A wait that leaves the second try little time would only delay the fallback.
+            if retried or wait > (ends - time.monotonic()) / 2:
+                return Reply(error=str(outcome))
+            retried = True
+            await asyncio.sleep(wait)
+
+    async def _attempt(
+        self, prompt: str, fields: dict[str, Any], seconds: float
+    ) -> Reply | Rejection | str:
+        """A string says why no response came."""
+        client = self._client
+        request = partial(
+            self._method(client),
+            model=self.model,
+            messages=[{"role": "user", "content": prompt}],
+            extra_body=self._body(fields),
+            timeout=seconds + 1,  # the caller's deadline comes first
+        )
+        try:
+            return self._read(await called(request))
+        except self._sdk.APIStatusError as error:
+            return read_rejection(error, (client.api_key, getattr(client, "auth_token", None)))
+        except self._sdk.APIConnectionError:
+            return f"no connection to {self._server}"
+        except (ValueError, LookupError, AttributeError, TypeError) as error:
+            return f"no readable response from {self._server}: {type(error).__name__}"
+        except Exception as error:  # such as a failure to renew a credential
+            return f"the SDK raised {type(error).__name__}"
+
+    def _raise_if_set_up_wrongly(self, rejection: Rejection) -> None:
+        if rejection.is_bad_key:  # its message may quote the key in ways that we can't know
+            raise LLMError(
+                f"{self._server} refused the key for the model {quoted(self.model)} "
+                f"(HTTP {rejection.status}). {self._key_advice}"
+            )
+        if rejection.is_bad_model:
+            raise LLMError(
+                f"{self._server} does not serve the model {quoted(self.model)} ({rejection}). "
+                "Check its name, and the path of the base URL."
+            )
+
+    def _blamed(self, rejection: Rejection, fields: Collection[str]) -> set[str]:
+        """The fields to leave out of another try."""
+        if not (rejection.is_bad_request or rejection.status in (500, 501)):
+            return set()
+        message = rejection.message.lower()
+        named = {name for name in fields if name in message}
+        if any(word in message for word in _WORDS_FOR_SCHEMA):
+            named.add(self._SCHEMA_FIELD)
+        if not named and rejection.is_bad_request and not rejection.is_too_long:
+            named = {self._SCHEMA_FIELD, "temperature"}
+        return named.intersection(fields)
 
 
-class Provider:
-    """A model behind an SDK."""
+def token_count(usage: object, *fields: str) -> int | None:
+    """The sum of those fields that the server filled in."""
+    counts = [count for name in fields if isinstance(count := getattr(usage, name, None), int)]
+    return sum(counts) if counts else None
+
+
+def _close(client: Any, loop: asyncio.AbstractEventLoop) -> None:
+    asyncio.run_coroutine_threadsafe(client.close(), loop)

@@ -16,10 +16,11 @@ from whichtool._strategy import LLMSettings
 from whichtool._tokens import estimate_tokens
 from whichtool.llm._answer import read_answer
 from whichtool.llm._prompt import tool_line, write_prompt
-from whichtool.llm._provider import Reply
+from whichtool.llm._reply import Reply
 
 MAX_CATALOG_TOKENS = 100_000
 NEAREST = 5  # offered when the router found that none fits, and so has no shortlist
+_USE_CASCADE = "Use the strategy 'cascade', which sends only a shortlist."
 
 
 class _Offer(NamedTuple):
@@ -61,11 +62,7 @@ class Question:
 
     def check_size(self) -> None:
         if (tokens := estimate_tokens(self._offer.text)) > MAX_CATALOG_TOKENS:
-            mend = (
-                "Use the strategy 'cascade', which sends only a shortlist."
-                if self.settings.strategy == "llm"
-                else "Lower llm_k."
-            )
+            mend = _USE_CASCADE if self.settings.strategy == "llm" else "Lower llm_k."
             raise InputError(
                 f"{len(self.names):,} tools come to about {tokens:,} tokens, and a prompt may hold "
                 f"{MAX_CATALOG_TOKENS:,}. {mend}"
@@ -73,6 +70,11 @@ class Question:
 
     def settle(self, reply: Reply) -> Decision:
         """The decision, given how the call went."""
+        if reply.too_long and self.settings.strategy == "llm":
+            raise InputError(
+                f"{len(self.names):,} tools are too many for this model ({reply.error}). "
+                + _USE_CASCADE
+            )
         names = None if reply.error else read_answer(reply.text, self.names)
         call = LLMCall(reply.input_tokens, reply.output_tokens)
         if names is None:

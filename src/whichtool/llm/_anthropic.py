@@ -1,0 +1,55 @@
+"""Anthropic's Messages API."""
+
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import Any
+
+from whichtool._messages import read_turns
+from whichtool.llm._provider import CUT_OFF, MAX_OUTPUT_TOKENS, Provider, token_count
+from whichtool.llm._reply import Reply
+
+_INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+_FAILURES = {
+    "max_tokens": CUT_OFF,
+    "model_context_window_exceeded": CUT_OFF,
+    "refusal": "it refused to answer",
+}
+
+
+class AnthropicMessages(Provider):
+    """A model behind Anthropic's API, or a compatible one.
+
+    Args:
+        model: The model's name.
+        base_url: Where it is served, without "/v1".
+        api_key: By default, from the environment. ANTHROPIC_API_KEY goes to no other's URL.
+        options: Further fields for each request, such as `{"output_config": {"effort": "low"}}`.
+        client: Your own client from the `anthropic` package, such as its Bedrock or Vertex one.
+    """
+
+    _SDK = "anthropic"
+    _SCHEMA_FIELD = "output_config"
+
+    def _new_client(self, arguments: dict[str, Any]) -> Any:
+        try:
+            client = self._sdk.AsyncAnthropic(**arguments, open_telemetry=False)
+        except self._sdk.AnthropicError:  # a profile that can't be read
+            return None
+        return client if client.api_key or client.auth_token or client.credentials else None
+
+    def _method(self, client: Any) -> Callable[..., Any]:
+        return partial(client.messages.create, max_tokens=MAX_OUTPUT_TOKENS)
+
+    def _optional_fields(self, schema: dict[str, Any], refused: Collection[str]) -> dict[str, Any]:
+        # Not a forced tool call, which newer models reject.
+        return {"output_config": {"format": {"type": "json_schema", "schema": schema}}}
+
+    def _body(self, optional: dict[str, Any]) -> dict[str, Any]:
+        config = optional.get("output_config", {}) | self._options.get("output_config", {})
+        return self._options | ({"output_config": config} if config else {})
+
+    def _read(self, response: Any) -> Reply:
+        (turn,) = read_turns([("assistant", response.content)])
+        read = token_count(response.usage, *_INPUT_TOKENS)
+        written = token_count(response.usage, "output_tokens")
+        return Reply(turn.text, read, written, _FAILURES.get(response.stop_reason))

@@ -1,0 +1,36 @@
+"""A provider and its model in one value, as `--llm` takes them."""
+
+import os
+
+from whichtool._errors import LLMError
+from whichtool._text import quoted
+from whichtool.llm import AnthropicMessages, OpenAIChat
+from whichtool.llm._endpoint import origin
+from whichtool.llm._provider import Provider
+
+
+def provider_named(name: str, base_url: str | None) -> Provider:
+    provider, _, model = name.partition(":")
+    match provider.strip().lower():
+        case "openai" if model:
+            return OpenAIChat(model, base_url)
+        case "anthropic" if model:
+            return AnthropicMessages(model, base_url)
+        case "azure" if model:
+            return _azure(model, base_url or os.environ.get("AZURE_OPENAI_ENDPOINT"))
+        case "openai" | "anthropic" | "azure":
+            pass
+        case _ if base_url:  # local models have colons of their own, as in qwen3:8b
+            return OpenAIChat(name, base_url)
+    raise LLMError(
+        f"--llm takes openai:MODEL, anthropic:MODEL or azure:DEPLOYMENT, not {quoted(name)}. "
+        "For another server that speaks OpenAI's API, give --llm MODEL --llm-base-url URL."
+    )
+
+
+def _azure(deployment: str, endpoint: str | None) -> Provider:
+    if not endpoint:
+        raise LLMError("Give the Azure resource's URL in --llm-base-url or AZURE_OPENAI_ENDPOINT.")
+    if not endpoint.rstrip("/").endswith("/v1"):
+        endpoint = f"{origin(endpoint)}/openai/v1"
+    return OpenAIChat(deployment, endpoint, api_key=os.environ.get("AZURE_OPENAI_API_KEY"))
