@@ -67,12 +67,17 @@ class Guard:
             address, port = scope.get("server") or ("", None)  # a Unix socket has no port
             if not _is_loopback(host) or (port and not _is_loopback(address)):
                 return 403, f"Call this server as localhost, or start it with {TOKEN_VARIABLE} set."
-        elif scope["path"] not in self._open_paths:
+        elif path_in_app(scope) not in self._open_paths:
             scheme, _, given = headers.get(b"authorization", b"").partition(b" ")
             right = hmac.compare_digest(given.strip(), self._token.encode())
             if scheme.lower() != b"bearer" or not right:
                 return 401, "Send the server's token in the header 'Authorization: Bearer TOKEN'."
         return None
+
+
+def path_in_app(scope: Message) -> str:
+    """A request's path, less the prefix that the app is mounted under."""
+    return str(scope["path"]).removeprefix(scope.get("root_path", "").rstrip("/"))
 
 
 async def refuse(send: Send, status: int, detail: str) -> None:
@@ -81,6 +86,8 @@ async def refuse(send: Send, status: int, detail: str) -> None:
     headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
     if status == 401:
         headers.append((b"www-authenticate", b"Bearer"))
+    if status == 503:
+        headers.append((b"retry-after", b"1"))
     await send({"type": "http.response.start", "status": status, "headers": headers})
     await send({"type": "http.response.body", "body": body})
 

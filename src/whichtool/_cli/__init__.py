@@ -11,6 +11,7 @@ from whichtool._text import printable
 # Each is a module here with a `command`, imported only when it is run.
 _COMMANDS = [
     "route",
+    "serve",
     "download",
 ]
 

@@ -1,0 +1,97 @@
+"""A router that follows its files."""
+
+import logging
+import os
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from whichtool import InputError, Router, WhichtoolError
+from whichtool._catalog.loading import _SUFFIXES
+from whichtool._files import StrPath
+from whichtool._text import printable, quoted
+
+_log = logging.getLogger("whichtool.service")
+# Polling, unlike the system's notifications, sees network shares and links that are re-pointed.
+_POLL_SECONDS = 0.5
+
+
+class LiveRouter:
+    """`router` is always a whole, working router: a new one replaces it only once it has run."""
+
+    def __init__(
+        self, source: Router | Callable[[], Router], watch: StrPath | Iterable[StrPath]
+    ) -> None:
+        paths = [watch] if isinstance(watch, (str, os.PathLike)) else watch
+        self._paths = [Path(path).expanduser() for path in paths]
+        if not callable(source) and (self._paths or not isinstance(source, Router)):
+            raise InputError(
+                "Pass a function that builds a Router, or a Router and nothing to watch, "
+                f"not {quoted(source)}."
+            )
+        self._source = source
+        self._seen = self._tried = self._stamps()
+        self.router = self._build()
+        self.stale = False
+        self.reloads = Counter(swapped=0, failed=0)
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """Follow the files, on a thread that a long build can't keep the process alive for."""
+        stopped = threading.Event()
+
+        def follow() -> None:
+            while self._paths and not stopped.wait(_POLL_SECONDS):
+                self.poll()
+
+        threading.Thread(target=follow, name="whichtool-watch", daemon=True).start()
+        try:
+            yield
+        finally:
+            stopped.set()
+
+    def poll(self) -> None:
+        """Reload if the files have changed and then stood still. Half a YAML file may parse."""
+        before, self._seen = self._seen, self._stamps()
+        if self._seen != before or self._seen == self._tried:
+            return
+        self._tried = self._seen
+        try:
+            router = self._build()
+        except Exception as error:  # the caller's own function may raise anything
+            self.stale = True
+            self.reloads["failed"] += 1
+            unexpected = not isinstance(error, WhichtoolError)
+            _log.error("Keeping the old router. %s", printable(str(error)), exc_info=unexpected)
+            return
+        if self._stamps() != self._tried:  # written to while it was being read
+            return
+        self.router, self.stale = router, False
+        self.reloads["swapped"] += 1
+        _log.info("Swapped in a router of %d tools.", len(router.tools))
+
+    def _build(self) -> Router:
+        router = self._source() if callable(self._source) else self._source
+        router.rank("Is this router ready?")  # and the first caller pays for no warming up
+        return router
+
+    def _stamps(self) -> dict[Path, tuple[int, ...]]:
+        stamps: dict[Path, tuple[int, ...]] = {}
+        for path in self._paths:
+            for file in _files_at(path):
+                with suppress(OSError):  # being absent is a state too
+                    stat = file.stat()
+                    stamps[file] = (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+        return stamps
+
+
+def _files_at(path: Path) -> Iterator[Path]:
+    """A file itself, or a folder's data files: a log that is kept there must cause no reload."""
+    if not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises where it may not look
+        yield path
+    for folder, subfolders, names in os.walk(path):
+        subfolders[:] = [name for name in subfolders if name[0] != "." and name != "node_modules"]
+        files = (Path(folder, name) for name in names if name[0] != ".")
+        yield from (file for file in files if file.suffix.lower() in _SUFFIXES)
