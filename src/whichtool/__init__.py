@@ -1,5 +1,7 @@
 """Pick the right tools for a request, or say that none fits."""
 
+from typing import TYPE_CHECKING
+
 from whichtool._catalog import Tool, load_tools
 from whichtool._decision import Candidate, Decision, LLMCall, Status
 from whichtool._errors import (
@@ -14,6 +16,19 @@ from whichtool._examples import Example, load_examples
 from whichtool._retrieval.explanation import WordMatch
 from whichtool._router import Explanation, Router
 
+if TYPE_CHECKING:
+    from whichtool._evaluation import Outcome, Report, evaluate
+else:
+
+    def __getattr__(name: str) -> object:
+        """Evaluation is imported on first use, as most programs only route."""
+        if name not in ("Outcome", "Report", "evaluate"):
+            raise AttributeError(f"module 'whichtool' has no attribute {name!r}")
+        from whichtool import _evaluation
+
+        return getattr(_evaluation, name)
+
+
 __all__ = [
     "Candidate",
     "Decision",
@@ -24,12 +39,15 @@ __all__ = [
     "LLMCall",
     "LLMError",
     "MissingExtraError",
+    "Outcome",
+    "Report",
     "Router",
     "Status",
     "Tool",
     "UnknownToolError",
     "WhichtoolError",
     "WordMatch",
+    "evaluate",
     "load_examples",
     "load_tools",
 ]

@@ -11,6 +11,8 @@ from whichtool._text import printable
 # Each is a module here with a `command`, imported only when it is run.
 _COMMANDS = [
     "route",
+    "eval",
+    "check",
     "serve",
     "download",
 ]

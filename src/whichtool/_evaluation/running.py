@@ -1,0 +1,179 @@
+"""Running a router over labelled requests."""
+
+import random
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import islice
+from os import PathLike
+from statistics import fmean
+from typing import NamedTuple
+
+from whichtool._catalog import Catalog, Tool
+from whichtool._decision import Decision
+from whichtool._errors import InputError
+from whichtool._evaluation.lookalikes import letters
+from whichtool._evaluation.outcomes import Figures, Outcome, StrategyCost
+from whichtool._evaluation.report import DEPTH, Report
+from whichtool._evaluation.timing import timed_routes
+from whichtool._evaluation.tokens import definition_tokens
+from whichtool._examples import Example, resolve_example
+from whichtool._messages import read_turns
+from whichtool._progress import map_on_cores, progress
+from whichtool._router import Router
+from whichtool._strategy import Strategy, check_count
+from whichtool._text import quoted
+from whichtool._tokens import estimate_tokens
+from whichtool.llm._question import MAX_CATALOG_TOKENS, Question
+
+SAMPLE = 100  # requests that are timed, and that a strategy other than the router's is run on
+_TIMED_WITH_LLM = 50
+_COMPARISON_TOKENS = 1_000_000  # the most that is spent on a strategy only to compare it
+_LLM_STRATEGIES: tuple[Strategy, ...] = ("cascade", "llm")
+
+
+class _Case(NamedTuple):
+    """An example as the router sees it alone, and the size of each prompt that it would send."""
+
+    local: Outcome
+    prompt_tokens: dict[Strategy, int]  # 0 where the LLM is not asked
+
+
+def evaluate(
+    router: Router, examples: Iterable[Example], *, k: int = 5, compare: bool = False
+) -> Report:
+    """Measure a router on labelled requests. `k` is that of recall@k.
+
+    The router's LLM is asked only as its own strategy has it, unless `compare` is set: then the
+    other strategies are run too, each on at most 100 requests and about a million tokens.
+    """
+    check_count("k", k)
+    listed = _checked(examples)
+    router = router.with_strategy(router.strategy)  # which no other thread can change
+    catalog = router._snapshot.catalog
+    labels = [resolve_example(each, catalog) for each in listed]
+    # Work is done in a shuffled order, so that its first part is a fair sample.
+    order = random.Random(0).sample(range(len(listed)), len(listed))
+    cases = _route_locally(router, [listed[n] for n in order], [labels[n] for n in order], k)
+
+    strategies = {"retrieval": _cost("retrieval", cases, [case.local for case in cases])}
+    for strategy in _LLM_STRATEGIES:
+        strategies[strategy] = _run_or_estimate(router, strategy, cases, compare)
+    own = strategies[router.strategy].figures
+    assert own is not None
+    outcomes = tuple(each for _, each in sorted(zip(order, own.outcomes, strict=True)))
+    offers = [catalog.tools if among is None else among for _, among in labels]
+    return Report(
+        outcomes, k, router.strategy, strategies, len(catalog), *_sizes(catalog, offers, outcomes)
+    )
+
+
+def _checked(examples: Iterable[Example]) -> list[Example]:
+    is_lone = isinstance(examples, (str, PathLike)) or not isinstance(examples, Iterable)
+    listed: list[object] = [examples] if is_lone else list(examples)
+    if not listed:
+        raise InputError("There are no examples to evaluate on. Give at least one.")
+    for each in listed:
+        if not isinstance(each, Example):
+            raise InputError(
+                f"evaluate takes Examples, not {quoted(each)}. Read a file with load_examples."
+            )
+    return listed  # type: ignore[return-value]
+
+
+def _route_locally(
+    router: Router,
+    examples: list[Example],
+    labels: list[tuple[tuple[Tool, ...], tuple[Tool, ...] | None]],
+    k: int,
+) -> list[_Case]:
+    # First, while nothing has seen these requests and no thread of ours is at work.
+    times = [ms for _, ms in timed_routes(router.with_strategy("retrieval"), examples[:SAMPLE])]
+    snapshot = router._snapshot
+    known = {letters(text) for tool in snapshot.catalog for text in tool.examples}
+    settings = {name: replace(router._asking, strategy=name) for name in _LLM_STRATEGIES}
+
+    def case(number: int) -> _Case:
+        example, (right, among) = examples[number], labels[number]
+        turns = read_turns(example.query)
+        ranking = snapshot.rank(turns, among)
+        local = Outcome(
+            example,
+            tuple(router.name_of(tool) for tool in right if among is None or tool in among),
+            tuple(islice(ranking or (), max(k, DEPTH))),
+            snapshot.decide(ranking, None),
+            len(turns) == 1 and letters(turns[0].text) in known,
+            times[number] if number < SAMPLE else None,
+        )
+        questions = {
+            name: Question(settings[name], turns, ranking, local.decision, None)
+            for name in _LLM_STRATEGIES
+            if name != "llm" or name == router.strategy or number < SAMPLE
+        }
+        return _Case(
+            local, {name: q.is_open and estimate_tokens(q.prompt) for name, q in questions.items()}
+        )
+
+    return list(progress(map_on_cores(case, range(len(examples))), "Routing", len(examples)))
+
+
+def _run_or_estimate(
+    router: Router, strategy: Strategy, cases: list[_Case], compare: bool
+) -> StrategyCost:
+    if strategy != router.strategy:
+        cases = [case for case in cases if strategy in case.prompt_tokens]
+        prompts = [case.prompt_tokens[strategy] for case in cases]
+        if not compare or router._asking.llm is None or max(prompts) > MAX_CATALOG_TOKENS:
+            calls = sum(map(bool, prompts))
+            return StrategyCost(len(cases), calls, None, sum(prompts), None, True, None)
+        cases = cases[: min(SAMPLE, _COMPARISON_TOKENS // max(1, *prompts))]
+    return _cost(strategy, cases, _ask(router.with_strategy(strategy), cases))
+
+
+def _ask(router: Router, cases: list[_Case]) -> list[Outcome]:
+    """Each request is put to the LLM once: some singly, to be timed, and the rest overlapping."""
+    from whichtool.llm._asking import ask_many
+
+    examples = [case.local.example for case in cases]
+    answers: list[tuple[Decision, float | None]] = [
+        *timed_routes(router, examples[:_TIMED_WITH_LLM])
+    ]
+    rest = examples[_TIMED_WITH_LLM:]
+    questions = map_on_cores(lambda each: router._question(each.query, None, each.among), rest)
+    decisions = progress(ask_many(questions, router._asking.concurrency), "Asking", len(rest))
+    answers += [(decision, None) for decision in decisions]
+    return [
+        replace(case.local, decision=decision, latency_ms=ms)
+        for case, (decision, ms) in zip(cases, answers, strict=True)
+    ]
+
+
+def _cost(strategy: Strategy, cases: list[_Case], outcomes: list[Outcome]) -> StrategyCost:
+    calls = [
+        (each.decision.llm, case.prompt_tokens[strategy])
+        for case, each in zip(cases, outcomes, strict=True)
+        if each.decision.llm
+    ]
+    written = [call.output_tokens for call, _ in calls if call.output_tokens is not None]
+    return StrategyCost(
+        requests=len(cases),
+        llm_calls=len(calls),
+        llm_failures=sum(call.error is not None for call, _ in calls),
+        input_tokens=sum(call.input_tokens or estimate for call, estimate in calls),
+        output_tokens=sum(written) if written or not calls else None,
+        tokens_estimated=not all(call.input_tokens for call, _ in calls),
+        figures=Figures(tuple(outcomes)),
+    )
+
+
+def _sizes(
+    catalog: Catalog, offers: list[tuple[Tool, ...]], outcomes: Sequence[Outcome]
+) -> tuple[float, float, float]:
+    """For the mean request: the tools on offer, their tokens, and its shortlist's tokens."""
+    tokens = cache(definition_tokens)
+    whole = cache(lambda: sum(map(tokens, catalog)))
+    return (
+        fmean(map(len, offers)),
+        fmean(whole() if offer is catalog.tools else sum(map(tokens, offer)) for offer in offers),
+        fmean(sum(tokens(c.tool) for c in each.decision.shortlist) for each in outcomes),
+    )
