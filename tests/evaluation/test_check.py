@@ -28,7 +28,7 @@ def test_a_sound_catalog_passes(run):
         pair("search_docs: Search the documentation.", "kb_lookup: search the documentation"),
         pair("book_flight: Book a flight to a city", "flight_reserve: Reserve a flight to a city"),
         pair(
-            "send_email: Send an email to a person", "send_mail: Send an email message to someone"
+            "send_email: Send an email to a person", "send_mail: Send an email message to a person"
         ),
         pair(
             "get_weather: Get the current weather for a city",
@@ -70,8 +70,11 @@ def test_empty_descriptions(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["Calls the Acme API.", "This tool is a part of the Acme suite, which helps modern teams to "
-     "get more of their work done. It can {}."],
+    [
+        "Calls the Acme API.",
+        "This tool is a part of the Acme suite, which helps modern teams to "
+        "get more of their work done. It can {}.",
+    ],
 )
 def test_boilerplate(text):
     names = ("print", "scan", "fax")

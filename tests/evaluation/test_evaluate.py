@@ -58,7 +58,10 @@ def test_among_is_honoured(router):
     offer = ["calculate", "get_time"]
     report = evaluate(
         router,
-        [Example(WEATHER, ["get_time", "get_weather"], among=offer),Example(WEATHER, "get_weather", among=offer)],
+        [
+            Example(WEATHER, ["get_time", "get_weather"], among=offer),
+            Example(WEATHER, "get_weather", among=offer),
+        ],
     )
     assert {name for each in report.outcomes for name in each.ranked} == set(offer)
     assert [each.right for each in report.outcomes] == [("get_time",), ()]

@@ -1,7 +1,9 @@
 """Finding tools that cannot be told apart.
 
 Near vectors are not enough: an encoder puts `start_job` as near to `stop_job` as to `begin_job`.
-So two tools are alike only if, as well, neither has a word in its name that the other lacks.
+So two tools are alike only if, as well, each one's key words are found in the other, and their
+descriptions say much the same. A key word is one of a tool's name that its description, or its
+server's name, uses too.
 """
 
 import re
@@ -15,9 +17,9 @@ from whichtool._arrays import Floats
 from whichtool._catalog import Tool
 from whichtool._encoding.words import split_words, terms_in
 
-_NEAR = 0.75  # the cosine of two tools' vectors
+_NEAR = 0.65  # the cosine of two tools' vectors
 # The share of their descriptions' terms that two tools must have in common.
-_OVERLAP_FOR_ONE_NAME, _OVERLAP_FOR_A_LONGER_NAME = 0.5, 0.8
+_OVERLAP_IF_NAMED_ALIKE, _OVERLAP = 0.5, 0.75
 _MAX_RIVALS = 50  # keeps the cost linear where thousands of tools are named alike
 
 _SYNONYMS = (
@@ -27,19 +29,28 @@ _SYNONYMS = (
     "delete remove erase",
     "update edit modify change",
     "run execute",
+    "send post",
     "book reserve",
-    "calculate compute calc",
+    "calculate compute calc calculator",
+    "documentation docs",
+    "email mail",
+    "web internet",
+    "math mathematical",
 )
 _FOLDED = {term: terms[0] for terms in map(terms_in, _SYNONYMS) for term in terms}
 _FILLER = frozenset(
-    terms_in("given specified specific particular tool function api up info information based")
+    terms_in(
+        "given specified specific particular tool function api up info information based results"
+    )
 )
+_GET = _FOLDED[terms_in("get")[0]]
+_PARTICLES = frozenset("to from in on up my".split())  # no terms, yet they part names
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|[。\n]")
 _DIRECTION = re.compile(r"(?<![a-z])(?:in)?to(?![a-z])|To(?=[A-Z])")
 
 
 def meaning(text: str) -> frozenset[int]:
-    """A text's terms, without filler and with the synonyms of common verbs made one."""
+    """A text's terms, without filler and with the synonyms of common words made one."""
     return frozenset(_FOLDED.get(term, term) for term in terms_in(text) if term not in _FILLER)
 
 
@@ -55,8 +66,15 @@ def sentences(text: str) -> list[str]:
 class _Wording(NamedTuple):
     tool: Tool
     name: frozenset[int]
+    key: frozenset[int]
     everything: frozenset[int]
     vector: Floats
+
+    @classmethod
+    def of(cls, tool: Tool, vector: Floats) -> "_Wording":
+        name, description = meaning(tool.name) - {_GET}, meaning(tool.description)
+        key = (name & description or name) | (name & meaning(tool.server or ""))
+        return cls(tool, name, key, name | description, vector)
 
 
 def same_description(tools: Sequence[Tool]) -> list[list[Tool]]:
@@ -71,10 +89,7 @@ def lookalikes(
     tools: Sequence[Tool], vectors: Sequence[Floats], twins: Iterable[Sequence[Tool]]
 ) -> list[list[Tool]]:
     """Groups of tools that say the same thing, given their vectors and the known `twins`."""
-    worded = [
-        _Wording(tool, meaning(tool.name), meaning(f"{tool.name} {tool.description}"), vector)
-        for tool, vector in zip(tools, vectors, strict=True)
-    ]
+    worded = list(map(_Wording.of, tools, vectors))
     pairs = (pair for pair in _rivals(worded) if _are_alike(worded[pair[0]], worded[pair[1]]))
     rows = {id(tool): row for row, tool in enumerate(tools)}
     known = (pair for group in twins for pair in pairwise(rows[id(tool)] for tool in group))
@@ -82,34 +97,32 @@ def lookalikes(
 
 
 def _rivals(worded: Sequence[_Wording]) -> Iterator[tuple[int, int]]:
-    """Each tool with others whose text holds every word of its name."""
+    """Each tool with others whose text holds all its key words."""
     holders: defaultdict[int, set[int]] = defaultdict(set)
     for row, each in enumerate(worded):
         for term in each.everything:
             holders[term].add(row)
     rivals: dict[frozenset[int], list[int]] = {frozenset(): []}
     for row, each in enumerate(worded):
-        if each.name not in rivals:
-            rarest_first = sorted((holders[term] for term in each.name), key=len)
-            rivals[each.name] = nsmallest(_MAX_RIVALS, set.intersection(*rarest_first))
-        yield from ((row, rival) for rival in rivals[each.name] if rival != row)
+        if each.key not in rivals:
+            rarest_first = sorted((holders[term] for term in each.key), key=len)
+            rivals[each.key] = nsmallest(_MAX_RIVALS, set.intersection(*rarest_first))
+        yield from ((row, rival) for rival in rivals[each.key] if rival != row)
 
 
 def _are_alike(one: _Wording, other: _Wording) -> bool:
-    if not other.name <= one.everything or one.vector @ other.vector < _NEAR:
+    if not other.key <= one.everything or one.vector @ other.vector < _NEAR:
         return False
     names = one.tool.name, other.tool.name
     said = _own_words(one.tool, other.tool), _own_words(other.tool, one.tool)
-    if _differ_in_number(*names) or _go_opposite_ways(*names) or _go_opposite_ways(*said):
+    if _differ_in_grammar(*names) or _go_opposite_ways(*names) or _go_opposite_ways(*said):
         return False
-    first, second = map(meaning, said)
+    first, second = (meaning(text) - {_GET} for text in said)
     if one.name == other.name:
-        needed = _OVERLAP_FOR_ONE_NAME
-    elif one.name < other.name or other.name < one.name:
-        needed = _OVERLAP_FOR_A_LONGER_NAME
-    else:
-        needed = 1
-    return len(first & second) >= needed * len(first | second)
+        return len(first & second) >= _OVERLAP_IF_NAMED_ALIKE * len(first | second)
+    # Where each has words of its own, in its name and its description, they draw a contrast.
+    contrast = one.name - other.name and other.name - one.name and first - second and second - first
+    return not contrast and len(first & second) >= max(1, _OVERLAP * len(first | second))
 
 
 def _own_words(tool: Tool, other: Tool) -> str:
@@ -119,11 +132,12 @@ def _own_words(tool: Tool, other: Tool) -> str:
     return " ".join(own) if own and shared - set(sentences(tool.description)) else tool.description
 
 
-def _differ_in_number(one: str, other: str) -> bool:
-    """As `get_user` and `get_users` do."""
-    first, second = ({word.lower() for word in split_words(name)} for name in (one, other))
+def _differ_in_grammar(one: str, other: str) -> bool:
+    """As `get_user` and `get_users` do, or `copy_to_host` and `copy_from_host`."""
+    first, second = ({letters(word) for word in split_words(name)} for name in (one, other))
     unshared = first ^ second
-    return any({f"{word}s", f"{word}es", f"{word[:-1]}ies"} & unshared for word in unshared)
+    plurals = ({f"{word}s", f"{word}es", f"{word[:-1]}ies"} for word in unshared)
+    return bool(unshared & _PARTICLES.union(*plurals))
 
 
 def _go_opposite_ways(one: str, other: str) -> bool:
