@@ -2,6 +2,7 @@
 
 import asyncio
 import traceback
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import Context
@@ -20,6 +21,7 @@ from whichtool.llm._reply import Reply
 def ask(question: Question) -> Decision:
     if not question.is_open:
         return question.local
+    question.check_size()
     call = _start(question, None)
     try:
         reply = call.result(question.settings.deadline)
@@ -33,6 +35,7 @@ def ask(question: Question) -> Decision:
 async def ask_async(question: Question) -> Decision:
     if not question.is_open:
         return question.local
+    await asyncio.to_thread(question.check_size)  # it may have to write out a whole catalog
     call = asyncio.wrap_future(_start(question, asyncio.get_running_loop()))
     try:
         reply = await asyncio.wait_for(call, question.settings.deadline)
@@ -44,8 +47,13 @@ async def ask_async(question: Question) -> Decision:
 def ask_many(questions: Iterable[Question], concurrency: int) -> Iterator[Decision]:
     """Decisions in order. Each deadline starts with its call, and an error ends the rest."""
     pool = ThreadPoolExecutor(concurrency, thread_name_prefix="whichtool")
+    pending: deque[Future[Decision]] = deque()
     try:
-        yield from pool.map(ask, questions)
+        for question in questions:
+            pending.append(pool.submit(ask, question))
+            while pending and pending[0].done():
+                yield pending.popleft().result()
+        yield from (call.result() for call in pending)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
@@ -55,7 +63,6 @@ def _too_late(question: Question) -> Reply:
 
 
 def _start(question: Question, callers_loop: asyncio.AbstractEventLoop | None) -> Future[Reply]:
-    question.check_size()
     llm = question.settings.required_llm()
     if isinstance(llm, Provider):
         schema, seconds = answer_schema(question.names), question.settings.deadline

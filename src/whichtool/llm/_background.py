@@ -5,6 +5,7 @@ import inspect
 import os
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from threading import Lock, Thread
 from typing import Any
 
@@ -18,8 +19,14 @@ def background_loop(purpose: str) -> asyncio.AbstractEventLoop:
     with _starting:
         if key not in _loops:
             _loops[key] = asyncio.new_event_loop()
-            Thread(target=_loops[key].run_forever, name=f"whichtool-{purpose}", daemon=True).start()
+            Thread(target=_run, args=[_loops[key]], name="whichtool-loop", daemon=True).start()
         return _loops[key]
+
+
+def _run(loop: asyncio.AbstractEventLoop) -> None:
+    while True:
+        with suppress(SystemExit, KeyboardInterrupt):  # a task's, which its own caller gets
+            loop.run_forever()
 
 
 async def called(work: Callable[[], Any]) -> Any:

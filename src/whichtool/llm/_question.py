@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 from whichtool._decision import Candidate, Decision, LLMCall, Status
 from whichtool._errors import InputError
 from whichtool._messages import Turn
+from whichtool._request.script import is_mostly_latin
 from whichtool._retrieval.retriever import Retriever
 from whichtool._snapshot import Ranking
 from whichtool._strategy import LLMSettings
@@ -18,7 +19,8 @@ from whichtool.llm._answer import read_answer
 from whichtool.llm._prompt import tool_line, write_prompt
 from whichtool.llm._reply import Reply
 
-MAX_CATALOG_TOKENS = 100_000
+MAX_TOOLS = 5000
+MAX_TOOL_TOKENS = 100_000
 NEAREST = 5  # offered when the router found that none fits, and so has no shortlist
 _USE_CASCADE = "Use the strategy 'cascade', which sends only a shortlist."
 
@@ -45,6 +47,7 @@ class Question:
     def is_open(self) -> bool:
         """Whether the LLM is to be asked."""
         settings = self.settings
+        settings.required_llm()  # raises for every request, not only the hard ones
         wanted = settings.strategy == "llm" or settings.always_ask
         return (
             (wanted or self.local.status is Status.UNSURE)
@@ -61,11 +64,12 @@ class Question:
         return write_prompt(self._offer.text, self.names, self.turns)
 
     def check_size(self) -> None:
-        if (tokens := estimate_tokens(self._offer.text)) > MAX_CATALOG_TOKENS:
-            mend = _USE_CASCADE if self.settings.strategy == "llm" else "Lower llm_k."
+        whole = self.settings.strategy == "llm"
+        count = len(self.ranking.retriever.index) if self.ranking and whole else len(self.names)
+        if count > MAX_TOOLS or estimate_tokens(self._offer.text) > MAX_TOOL_TOKENS:
             raise InputError(
-                f"{len(self.names):,} tools come to about {tokens:,} tokens, and a prompt may hold "
-                f"{MAX_CATALOG_TOKENS:,}. {mend}"
+                f"These {count:,} tools are too much for one prompt, which holds {MAX_TOOLS:,} "
+                f"tools or {MAX_TOOL_TOKENS:,} tokens. {_USE_CASCADE if whole else 'Lower llm_k.'}"
             )
 
     def settle(self, reply: Reply) -> Decision:
@@ -75,16 +79,27 @@ class Question:
                 f"{len(self.names):,} tools are too many for this model ({reply.error}). "
                 + _USE_CASCADE
             )
-        names = None if reply.error else read_answer(reply.text, self.names)
+        answer = reply.text.removeprefix(self.prompt)  # a completion model repeats it
+        names = None if reply.error else read_answer(answer, self.names)
         call = LLMCall(reply.input_tokens, reply.output_tokens)
         if names is None:
             error = reply.error or "its answer named none of the tools offered"
             reason = f"The LLM failed ({error}), so this is the local decision: {self.local.reason}"
             return replace(self.local, reason=reason, llm=replace(call, error=error))
+        if not names and self._offered_blindly():
+            reason = f"The LLM turned down {len(self.names)} guesses. {self.local.reason}"
+            return replace(self.local, reason=reason, llm=call)
         if not names:
             reason = f"The LLM found that no tool fits, of {len(self.names)} offered."
             return Decision(Status.NONE, self.local.probability, (), "llm", reason, call)
         return self._picking(names[: self.k], call)
+
+    def _offered_blindly(self) -> bool:
+        """Whether the encoder could not read the request, so that the right tool may be unseen."""
+        assert self.ranking is not None
+        retrieved = self.ranking.retrieved
+        unread = bool(retrieved.doubt) and not is_mostly_latin(retrieved.readings[0].text)
+        return unread and len(self.names) < len(self.ranking.retriever.index)
 
     def _picking(self, names: list[str], call: LLMCall) -> Decision:
         assert self.ranking is not None
