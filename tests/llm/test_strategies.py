@@ -137,7 +137,7 @@ def test_a_removed_tool_is_no_longer_offered(unsure):
 
 
 def test_too_big_a_catalog_is_refused_before_any_call(unsure, route, monkeypatch):
-    monkeypatch.setattr("whichtool.llm._question.MAX_TOOL_TOKENS", 500)
+    monkeypatch.setattr("whichtool.llm._question.MAX_CATALOG_TOKENS", 500)
     llm = Picking()
     router = unsure(llm, strategy="llm")
     with pytest.raises(InputError, match="cascade"):

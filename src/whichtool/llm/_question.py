@@ -20,7 +20,7 @@ from whichtool.llm._prompt import tool_line, write_prompt
 from whichtool.llm._reply import Reply
 
 MAX_TOOLS = 5000
-MAX_TOOL_TOKENS = 100_000
+MAX_CATALOG_TOKENS = 100_000
 NEAREST = 5  # offered when the router found that none fits, and so has no shortlist
 _USE_CASCADE = "Use the strategy 'cascade', which sends only a shortlist."
 
@@ -66,10 +66,10 @@ class Question:
     def check_size(self) -> None:
         whole = self.settings.strategy == "llm"
         count = len(self.ranking.retriever.index) if self.ranking and whole else len(self.names)
-        if count > MAX_TOOLS or estimate_tokens(self._offer.text) > MAX_TOOL_TOKENS:
+        if count > MAX_TOOLS or estimate_tokens(self._offer.text) > MAX_CATALOG_TOKENS:
             raise InputError(
                 f"These {count:,} tools are too much for one prompt, which holds {MAX_TOOLS:,} "
-                f"tools or {MAX_TOOL_TOKENS:,} tokens. {_USE_CASCADE if whole else 'Lower llm_k.'}"
+                f"tools or {MAX_CATALOG_TOKENS:,} tokens. {_USE_CASCADE if whole else 'Lower llm_k.'}"
             )
 
     def settle(self, reply: Reply) -> Decision:

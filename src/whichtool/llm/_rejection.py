@@ -13,7 +13,7 @@ _BAD_KEY = re.compile(
     r"api.?key (?:is )?(?:not valid|invalid|expired)|(?:valid|incorrect) api.?key", re.I
 )
 _BAD_MODEL = re.compile(
-    r"(?:invalid|unknown|no such|not a valid) model|model.?not.?found"
+    r"(?:invalid|unknown|no such|not a valid) model|model.?not.?found|server is pinned to"
     r"|model(?: \S+)? (?:was |is )?(?:not found|(?:does )?not exist)",
     re.I,
 )
