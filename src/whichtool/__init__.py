@@ -9,10 +9,12 @@ from whichtool._errors import (
     InputError,
     LLMError,
     MissingExtraError,
+    StorageError,
     UnknownToolError,
     WhichtoolError,
 )
 from whichtool._examples import Example, load_examples
+from whichtool._learning.reports import CalibrationReport, LearningReport
 from whichtool._retrieval.explanation import WordMatch
 from whichtool._router import Explanation, Router
 
@@ -30,6 +32,7 @@ else:
 
 
 __all__ = [
+    "CalibrationReport",
     "Candidate",
     "Decision",
     "EncoderError",
@@ -38,11 +41,13 @@ __all__ = [
     "InputError",
     "LLMCall",
     "LLMError",
+    "LearningReport",
     "MissingExtraError",
     "Outcome",
     "Report",
     "Router",
     "Status",
+    "StorageError",
     "Tool",
     "UnknownToolError",
     "WhichtoolError",

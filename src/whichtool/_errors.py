@@ -21,5 +21,9 @@ class LLMError(WhichtoolError):
     """The LLM is set up wrongly, for example with a bad key or model name."""
 
 
+class StorageError(WhichtoolError):
+    """A router could not be saved, or a saved one is damaged or of a newer format."""
+
+
 class MissingExtraError(WhichtoolError, ImportError):
     """A feature needs packages that are not installed."""

@@ -5,12 +5,15 @@ from collections.abc import Iterable, Mapping
 from copy import copy
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from whichtool._catalog import Catalog, Tool
 from whichtool._catalog.tool import checked_threshold
 from whichtool._decision import Candidate, Decision
 from whichtool._errors import InputError
+from whichtool._examples import Example
+from whichtool._files import StrPath
+from whichtool._learning.reports import CalibrationReport, LearningReport
 from whichtool._messages import Request, read_turns
 from whichtool._progress import map_on_cores, progress
 from whichtool._retrieval.embedder import EncoderChoice, load_embedder
@@ -71,16 +74,12 @@ class Router:
         llm_deadline: float = DEFAULT_DEADLINE,
         llm_concurrency: int = DEFAULT_CONCURRENCY,
     ) -> None:
-        strategy = strategy or ("retrieval" if llm is None else "cascade")
-        self._asking = LLMSettings(llm, strategy, always_ask, llm_k, llm_deadline, llm_concurrency)
-        if strategy != "retrieval":
-            self._asking.required_llm()
+        self._begin(llm, strategy, always_ask, llm_k, llm_deadline, llm_concurrency)
         catalog = Catalog(tools)
         chosen = _thresholds_by_identity(thresholds or {}, catalog)
         embedder = load_embedder("default" if encoder is None else encoder)
         empty = Snapshot(embedder, load_weights(embedder.kind), thresholds=chosen)
         self._snapshot = empty.with_catalog(catalog)
-        self._writing = threading.Lock()
 
     def __repr__(self) -> str:
         return f"<Router of {len(self.tools)} tools>"
@@ -186,6 +185,73 @@ class Router:
         """Remove tools, all or none."""
         with self._writing:
             self._snapshot = self._snapshot.with_catalog(self._snapshot.catalog.without(names))
+
+    def learn(self, examples: Iterable[Example]) -> LearningReport:
+        """Learn from labelled requests, if that helps on those of them that are held out.
+
+        It replaces earlier learning and drops the calibration. Other threads route meanwhile.
+        """
+        from whichtool._learning.training import learn
+
+        with self._writing:
+            self._snapshot, report = learn(self._snapshot, examples)
+        return report
+
+    def calibrate(self, examples: Iterable[Example], precision: float = 0.95) -> CalibrationReport:
+        """Set thresholds so that selections reach this precision on requests like these."""
+        from whichtool._learning.calibrating import calibrate
+
+        with self._writing:
+            self._snapshot, report = calibrate(self._snapshot, examples, precision)
+        return report
+
+    def save(self, folder: StrPath, *, with_encoder: bool = True) -> None:
+        """Write the router, but not its LLM, to a folder: a new one, or an earlier router's.
+
+        Without the encoder's files, the folder is smaller but `load` must find them elsewhere.
+        """
+        from whichtool._storage.saving import save
+
+        save(self._snapshot, folder, with_encoder=with_encoder)
+
+    @classmethod
+    def load(
+        cls,
+        folder: StrPath,
+        *,
+        encoder: EncoderChoice | None = None,
+        thresholds: Mapping[str, float] | None = None,
+        llm: "LLM | None" = None,
+        **llm_settings: Any,
+    ) -> Self:
+        """The router that `save` wrote. `strategy` and the other LLM settings are `Router`'s.
+
+        `encoder` is needed only if it was a function or a folder that was left out, and must be
+        the same one. `thresholds` go before the saved ones.
+        """
+        from whichtool._storage.loading import load
+
+        router = cls.__new__(cls)
+        router._begin(llm, **llm_settings)
+        snapshot = load(folder, encoder)
+        chosen = _thresholds_by_identity(thresholds or {}, snapshot.catalog)
+        router._snapshot = replace(snapshot, thresholds={**snapshot.thresholds, **chosen}).ready()
+        return router
+
+    def _begin(
+        self,
+        llm: "LLM | None",
+        strategy: Strategy | None = None,
+        always_ask: bool = False,
+        llm_k: int | None = None,
+        llm_deadline: float = DEFAULT_DEADLINE,
+        llm_concurrency: int = DEFAULT_CONCURRENCY,
+    ) -> None:
+        strategy = strategy or ("retrieval" if llm is None else "cascade")
+        self._asking = LLMSettings(llm, strategy, always_ask, llm_k, llm_deadline, llm_concurrency)
+        if strategy != "retrieval":
+            self._asking.required_llm()
+        self._writing = threading.Lock()
 
     def _question(self, request: Request, k: int | None, among: Among) -> "Question":
         from whichtool.llm._question import Question

@@ -14,6 +14,7 @@ _COMMANDS = [
     "eval",
     "check",
     "serve",
+    "learn",
     "download",
 ]
 

@@ -17,14 +17,22 @@ encoder_option = click.option(
     metavar="NAME",
     help="'default', 'multilingual', a model on huggingface.co, or a folder.",
 )
-_ROUTER_OPTIONS = [
+_LOCAL_OPTIONS = [
     click.option(
         "--tools",
         multiple=True,
         type=click.Path(path_type=Path),
         help="A catalog file or folder. Repeat it for more.",
     ),
+    click.option(
+        "--router",
+        type=click.Path(path_type=Path),
+        metavar="FOLDER",
+        help="A saved router, in place of --tools.",
+    ),
     encoder_option,
+]
+_LLM_OPTIONS = [
     click.option(
         "--llm",
         metavar="PROVIDER:MODEL",
@@ -66,16 +74,22 @@ class RouterSource:
     always_ask: bool = False
     llm_k: int | None = None
     llm_deadline: float = DEFAULT_DEADLINE
+    router: Path | None = None
 
     @property
     def paths(self) -> tuple[Path, ...]:
         """The files and folders that it is built from."""
-        return self.tools
+        from whichtool._storage.folder import MANIFEST
+
+        # A save replaces the manifest last and at one stroke, so nothing else needs watching.
+        return (self.router / MANIFEST,) if self.router else self.tools
 
     def build(self) -> Router:
-        if not self.tools:
-            raise click.UsageError("Name a catalog with --tools FILE.")
+        if bool(self.tools) == bool(self.router):
+            raise click.UsageError("Name either a catalog with --tools FILE, or --router FOLDER.")
         asking = self.llm_arguments()
+        if self.router:
+            return Router.load(self.router, encoder=self.encoder, **asking)
         return Router(load_tools(*self.tools), encoder=self.encoder or "default", **asking)
 
     def llm_arguments(self) -> dict[str, Any]:
@@ -93,13 +107,21 @@ class RouterSource:
 
 def router_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the options, which reach it as one `source: RouterSource`."""
+    return _with_source(command, _LOCAL_OPTIONS + _LLM_OPTIONS)
 
+
+def local_router_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The same, for a command that never asks an LLM."""
+    return _with_source(command, _LOCAL_OPTIONS)
+
+
+def _with_source(command: Callable[..., None], added: list[Any]) -> Callable[..., None]:
     @wraps(command)
     def with_source(**options: Any) -> None:
-        chosen = {field.name: options.pop(field.name) for field in fields(RouterSource)}
+        chosen = {f.name: options.pop(f.name) for f in fields(RouterSource) if f.name in options}
         command(source=RouterSource(**chosen), **options)
 
     decorated: Callable[..., None] = with_source
-    for option in reversed(_ROUTER_OPTIONS):
+    for option in reversed(added):
         decorated = option(decorated)
     return decorated

@@ -22,7 +22,7 @@ class OnnxEncoder:
     """Runs one text at a time, as an int8 model's output depends on the rest of its batch."""
 
     def __init__(self, files: ModelFiles) -> None:
-        self.fingerprint = files.fingerprint
+        self.files, self.fingerprint = files, files.fingerprint
         options = onnxruntime.SessionOptions()
         # A short text runs no faster on two threads, and far slower when another process is busy.
         options.intra_op_num_threads = 1

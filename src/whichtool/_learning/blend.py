@@ -1,0 +1,82 @@
+"""Putting what the examples say and what retrieval says on one scale of probability.
+
+A request either resembles some tool's examples, or it doesn't. If it does, the head and its
+helpers choose among the tools that have examples. If not, retrieval chooses among all tools, and
+those whose examples it failed to resemble are handicapped. A gate says how likely each case is.
+"""
+
+from math import log
+from typing import NamedTuple
+
+import numpy as np
+
+from whichtool._arrays import Floats, logit, sigmoid, softmax
+from whichtool._learning.memory import Evidence
+from whichtool._retrieval.scoring import Estimate
+
+
+class Blend(NamedTuple):
+    """The few weights that are fitted on held-out examples."""
+
+    choice: Floats  # a finalist's features -> its score
+    gate: Floats  # gate_features -> the log-odds that a finalist is right
+    fits: Floats  # fit_features -> the log-odds that otherwise some tool still fits
+    none: Floats  # one number: the chance that a tool fits, below which none does
+
+
+def blended(evidence: Evidence, blend: Blend) -> Estimate:
+    """Retrieval's estimate, revised."""
+    found, picks = evidence.estimate, choices(evidence, blend.choice)
+    familiar = float(sigmoid(gate_features(evidence, picks) @ blend.gate)) if len(picks) else 0.0
+    novel = (1 - familiar) * float(sigmoid(fit_features(evidence) @ blend.fits))
+
+    rows, places = np.unique(np.concatenate([found.rows, evidence.rows]), return_inverse=True)
+    retrieved, finalists = places[: len(found.rows)], places[len(found.rows) :]
+    # A softmax knows one right tool. Where retrieval sees several asks, the others keep their due.
+    missed = np.ones(len(rows))
+    missed[retrieved] -= min(1, max(0, found.chances.sum() - 1)) * found.chances
+    missed[finalists] *= 1 - np.minimum(1, picks * (picks @ evidence.sizes))
+    probabilities = familiar * (1 - missed)
+    probabilities[retrieved] += novel * _handicapped(evidence)
+    probabilities[finalists] *= 1 - 1e-6 * (1 - picks)  # the head breaks ties among the certain
+
+    order = (-probabilities).argsort(kind="stable")
+    fit = familiar + novel
+    chances = probabilities[order] / (fit + 1e-9)
+    return Estimate(rows[order], np.log(chances + 1e-9), chances, fit)
+
+
+def none_cut(evidence: Evidence, blend: Blend, retrievals: float) -> float:
+    """The fitted cut, or retrieval's own as far as the request points at tools without examples."""
+    unlearned = float(evidence.shares @ (evidence.novelty == 1))
+    return unlearned * retrievals + (1 - unlearned) * blend.none.item()
+
+
+def choices(evidence: Evidence, choice: Floats) -> Floats:
+    """Each finalist's share, given that one of them is right."""
+    scores = evidence.features @ choice
+    return softmax(scores) if len(scores) else scores
+
+
+def gate_features(evidence: Evidence, picks: Floats) -> Floats:
+    novelty = float(evidence.shares @ evidence.novelty)
+    rivalry = [1, picks @ picks, log(novelty), _log_odds(evidence.estimate.fit)]
+    return np.concatenate([picks @ evidence.features, rivalry, evidence.against])
+
+
+def fit_features(evidence: Evidence) -> Floats:
+    odds = _log_odds(evidence.estimate.fit) + log(evidence.shares @ evidence.novelty)
+    return np.array([odds, *evidence.against])
+
+
+def _handicapped(evidence: Evidence) -> Floats:
+    """Retrieval's chances, given that the request is unlike any tool's examples."""
+    shares, novelty, chances = evidence.shares, evidence.novelty, evidence.estimate.chances
+    weighed = shares * novelty
+    others = (weighed.sum() - weighed + 1e-3 * novelty) / (1 + 1e-3 - shares)
+    revised: Floats = chances * novelty / (chances * novelty + (1 - chances) * others)
+    return revised
+
+
+def _log_odds(probability: float) -> float:
+    return float(logit(np.array(probability)))

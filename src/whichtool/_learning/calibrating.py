@@ -1,0 +1,113 @@
+"""`Router.calibrate`: thresholds from scores that nothing was trained on."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from numbers import Real
+
+import numpy as np
+
+from whichtool._errors import InputError
+from whichtool._examples import Example
+from whichtool._learning.calibration import Calibration, rescaled
+from whichtool._learning.labelled import FOLDS, Labelled, deal, read_labelled
+from whichtool._learning.reports import CalibrationReport
+from whichtool._learning.roster import Roster
+from whichtool._learning.thresholds import Picks, choose_thresholds, fit_scale
+from whichtool._metrics import mean, wilson_interval
+from whichtool._progress import map_on_cores, progress
+from whichtool._snapshot import Snapshot
+from whichtool._text import quoted
+
+
+def calibrate(
+    snapshot: Snapshot, examples: Iterable[Example], precision: float
+) -> tuple[Snapshot, CalibrationReport]:
+    check_precision(precision)
+    precision = float(precision)
+    labelled = read_labelled(examples, snapshot.catalog)
+    if not snapshot.catalog.tools:
+        raise InputError("The router has no tools to calibrate.")
+    snapshot = replace(snapshot, calibration=None)
+    roster = Roster(snapshot.catalog)
+    picks = _held_out_picks(labelled, snapshot, roster)
+
+    selected = np.zeros(len(labelled), bool)
+    folds = np.array([each.key % FOLDS for each in labelled])
+    for fold in range(FOLDS):
+        trial, *_ = _calibrated(snapshot, roster, picks.only(folds != fold), precision)
+        selected[folds == fold] = _selected(trial, roster, picks.only(folds == fold))
+    calibrated, shared, promised = _calibrated(snapshot, roster, picks, precision)
+    selections = int(selected.sum())
+    return calibrated.ready(), CalibrationReport(
+        target=precision,
+        promised=promised,
+        examples=len(labelled),
+        no_tool_examples=sum(not each.right for each in labelled),
+        selections=selections,
+        precision=mean(picks.correct[selected]),
+        precision_interval=wilson_interval(int(picks.correct[selected].sum()), selections),
+        share_selected=selections / len(labelled),
+        share_interval=wilson_interval(selections, len(labelled)),
+        shared_threshold=shared,
+        thresholds={snapshot.catalog.name_of(t): calibrated.threshold(t) for t in roster.tools},
+    )
+
+
+def check_precision(precision: object) -> None:
+    if not isinstance(precision, Real) or not 0 < float(precision) < 1:
+        raise InputError(
+            f"precision must be above 0 and below 1, such as 0.95, not {quoted(precision)}."
+        )
+
+
+def _held_out_picks(labelled: Sequence[Labelled], snapshot: Snapshot, roster: Roster) -> Picks:
+    """An example that was learned from is routed by a head that is trained again without it."""
+    tools, probabilities = np.zeros(len(labelled), int), np.zeros(len(labelled))
+    correct = np.zeros(len(labelled), bool)
+
+    def pick(judge: Snapshot, number: int) -> None:
+        each = labelled[number]
+        ranking = judge.rank(each.turns, each.among)
+        if ranking and not ranking.retrieved.doubt:
+            best = next(iter(ranking))
+            tools[number], probabilities[number] = roster.number(best.tool), best.probability
+            correct[number] = best.tool in each.right
+
+    learned, folds = snapshot.learned, np.full(len(labelled), -1)
+    if learned:
+        lessons = learned.memory.lessons
+        dealt = deal(lessons)
+        fold_of = dict(zip(lessons.keys.tolist(), dealt.tolist(), strict=True))
+        folds = np.array([fold_of.get(each.key, -1) for each in labelled])
+    for fold in progress(np.unique(folds).tolist(), "Calibrating"):
+        judge = snapshot
+        if learned and fold >= 0:
+            judge = replace(snapshot, learned=learned.retrained(lessons.only(dealt != fold)))
+        list(map_on_cores(partial(pick, judge.ready()), (folds == fold).nonzero()[0].tolist()))
+    return Picks(tools, probabilities, correct)
+
+
+def _calibrated(
+    snapshot: Snapshot, roster: Roster, picks: Picks, precision: float
+) -> tuple[Snapshot, float, bool]:
+    picks, scale = picks.only(picks.tools > 0), None
+    if not snapshot.has_fitted_weights:
+        slope, shift = fit_scale(picks).tolist()
+        scale = slope, shift
+        picks = picks._replace(probabilities=rescaled(picks.probabilities, scale))
+    # The shared threshold must reach the precision without help from stricter tools.
+    free = [False, *(snapshot.own_threshold(t) is None and not t.destructive for t in roster.tools)]
+    default = snapshot.weights.cuts.select
+    thresholds, promised = choose_thresholds(
+        picks.only(np.array(free)[picks.tools]), len(roster), precision, default
+    )
+    shared = thresholds.item(0)
+    thresholds[0] = max(shared, default)  # the examples can't vouch for a tool that comes later
+    return replace(snapshot, calibration=Calibration(roster, thresholds, scale)), shared, promised
+
+
+def _selected(calibrated: Snapshot, roster: Roster, picks: Picks) -> np.ndarray:
+    thresholds = np.array([np.inf, *map(calibrated.threshold, roster.tools)])
+    selected: np.ndarray = calibrated.corrected(picks.probabilities) >= thresholds[picks.tools]
+    return selected

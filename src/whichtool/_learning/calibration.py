@@ -1,0 +1,25 @@
+"""Everything that `calibrate` leaves in a router."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from whichtool._arrays import Floats, logit, sigmoid
+from whichtool._catalog import Tool
+from whichtool._learning.roster import Roster
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """Thresholds, and for an encoder without fitted weights a correction of its probabilities."""
+
+    roster: Roster
+    thresholds: Floats  # by number on the roster; the first is for tools added or reworded since
+    scale: tuple[float, float] | None  # a slope and a shift for log-odds
+
+    def threshold(self, tool: Tool) -> float:
+        return self.thresholds.item(self.roster.number(tool))
+
+
+def rescaled(probabilities: Floats, scale: tuple[float, float] | Floats) -> Floats:
+    return sigmoid(scale[0] * logit(np.asarray(probabilities, np.float64)) + scale[1])

@@ -1,0 +1,39 @@
+"""A softmax head on frozen vectors, trained with cross-entropy."""
+
+import numpy as np
+
+from whichtool._arrays import Floats, softmax
+from whichtool._learning.lessons import Lessons
+
+_BATCH = 512
+_EPOCHS = 8
+_MIN_STEPS = 80
+_RATE = 0.2
+_DECAY = 0.05  # against the summed loss, so it matters less the more examples there are
+
+
+def train_head(lessons: Lessons, labels: int) -> Floats:
+    """A row of weights for each label. Adam, with seeded batches and a falling rate."""
+    vectors = lessons.vectors.astype(np.float32)
+    head, mean, square = np.zeros((3, labels, vectors.shape[1]), np.float32)
+    if not len(vectors):
+        return head
+    counts = np.bincount(lessons.labels)
+    # Halfway to equal classes: a busy tool is likelier, but must not drown a quiet one.
+    importance = (counts[lessons.labels] ** -0.5 / lessons.sizes).astype(np.float32)
+    importance /= importance.mean()
+    batches = -(-len(vectors) // _BATCH)
+    steps = max(_MIN_STEPS, _EPOCHS * batches)
+    random = np.random.default_rng(0)
+    for step in range(steps):
+        if step % batches == 0:
+            epoch = np.array_split(random.permutation(len(vectors)), batches)
+        rows = epoch[step % batches]
+        batch = vectors[rows]
+        errors = softmax(batch @ head.T)
+        errors[np.arange(len(rows)), lessons.labels[rows]] -= 1
+        gradient = errors.T @ (batch * importance[rows, None]) + _DECAY / batches * head
+        mean += 0.2 * (gradient - mean)
+        square += max(0.02, 1 / (step + 1)) * (gradient * gradient - square)
+        head -= _RATE * (1 - step / steps) * mean / (np.sqrt(square) + 1e-6)
+    return head

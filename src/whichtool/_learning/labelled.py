@@ -1,0 +1,79 @@
+"""Examples, checked against a catalog and dealt into folds."""
+
+import hashlib
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from whichtool._arrays import Ints
+from whichtool._catalog import Catalog, Tool
+from whichtool._errors import InputError
+from whichtool._examples import Example, resolve_example
+from whichtool._learning.lessons import DESCRIPTION, Lessons
+from whichtool._messages import Turn, read_turns
+from whichtool._retrieval.conversation import split_conversation
+from whichtool._text import quoted
+
+FOLDS = 5
+
+
+class Labelled(NamedTuple):
+    """A request, its right tools, and the tools on offer (None for all)."""
+
+    key: int  # the same for requests that differ only in letter case, spacing or the last mark
+    turns: list[Turn]
+    right: tuple[Tool, ...]
+    among: tuple[Tool, ...] | None
+
+
+def read_labelled(examples: Iterable[Example], catalog: Catalog) -> list[Labelled]:
+    """The distinct examples, in an order that doesn't depend on the one that they came in."""
+    if isinstance(examples, Example):
+        examples = [examples]
+    if isinstance(examples, (str, bytes)) or not isinstance(examples, Iterable):
+        raise InputError(
+            f"examples must be a list of Example, not {quoted(examples)}. "
+            "To read a file, use load_examples(path)."
+        )
+    distinct: dict[tuple[object, ...], Labelled] = {}
+    for each in (_labelled(example, catalog) for example in examples):
+        names = (
+            sorted(t.qualified_name for t in tools or ()) for tools in (each.right, each.among)
+        )
+        identity = (each.key, *map(tuple, names))
+        twin = distinct.setdefault(identity, each)
+        if twin is not each and repr(each.turns) < repr(twin.turns):
+            distinct[identity] = each
+    if not distinct:
+        raise InputError("There are no examples. Give some: Example(request, [tool's name]).")
+    return [distinct[identity] for identity in sorted(distinct)]
+
+
+def deal(lessons: Lessons) -> Ints:
+    """Each row's fold, or -1 for a description. A tool's examples are spread over the folds.
+
+    All rows of one request share a fold, or it would be scored by a head that had seen it.
+    """
+    requests = lessons.keys != DESCRIPTION
+    _, first, twins = np.unique(lessons.keys, return_index=True, return_inverse=True)
+    return np.where(requests, (requests.cumsum() % FOLDS)[first[twins]], -1)
+
+
+def _labelled(example: Example, catalog: Catalog) -> Labelled:
+    if not isinstance(example, Example):
+        raise InputError(f"Each example must be an Example(request, tools), not {quoted(example)}.")
+    right, among = resolve_example(example, catalog)
+    turns = read_turns(example.query)
+    last, before = split_conversation(turns)
+    place = example.place or f"The example {quoted(example.query)}"
+    if not last.strip():
+        raise InputError(f"{place}: the user says nothing in it. Give it the request's text.")
+    if among is not None and (absent := [tool.name for tool in right if tool not in among]):
+        raise InputError(
+            f"{place}: its right tool {quoted(absent[0])} is not among those on offer. "
+            "Add it to them, or leave 'tools' empty if none of them fits."
+        )
+    said = "\n".join(" ".join(text.split()).rstrip(".?!") for _, text in [(True, last), *before])
+    digest = hashlib.blake2b(said.casefold().encode(), digest_size=8).digest()
+    return Labelled(int.from_bytes(digest) >> 1, turns, right, among)

@@ -1,0 +1,113 @@
+"""Measuring how a request resembles each tool's examples."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from whichtool._arrays import Floats, Ints, dots, softmax, unit
+from whichtool._learning.lessons import DESCRIPTION, Lessons
+from whichtool._retrieval.scoring import Estimate
+
+FINALISTS = 8
+FEATURES = (
+    "retrieval",  # the log of the share that retrieval gave it
+    "head",
+    "words",  # the request's words that its examples use and others' don't
+    "nearest",  # cosine with its nearest example
+    "typical",  # cosine with the mean of its examples
+)
+_FIRST_CUT = np.array([0.15, 1.0, 0.5], np.float32)
+_MAX_NEIGHBOURS = 128
+# However many examples a tool has, some requests for it are like none of them.
+_MIN_NOVELTY = 0.1
+
+
+class Offer(NamedTuple):
+    """Which of an index's tools have examples."""
+
+    labels: Ints  # for each row of the index; 0 for a tool without examples
+    rows: Ints  # for each label; -1 for one that is not on offer
+
+    @classmethod
+    def of(cls, labels: Ints, count: int) -> "Offer":
+        rows = np.full(count, -1)
+        rows[labels] = np.arange(len(labels))
+        rows[0] = -1
+        return cls(labels, rows)
+
+
+class Evidence(NamedTuple):
+    """What the examples and retrieval say of one request."""
+
+    estimate: Estimate
+    shares: Floats  # retrieval's belief in each of its candidates; they sum to 1
+    novelty: Floats  # for each of those, the chance that a request for it is unlike its examples
+    rows: Ints  # the finalists: the likeliest tools that have examples
+    features: Floats  # finalists by FEATURES
+    sizes: Floats  # for each finalist, how many right tools its requests have on average
+    against: Floats  # for "no tool fits": whether it has examples, the nearest, the head's score
+
+
+class Memory:
+    """Lessons and their head, arranged for looking up. It never changes."""
+
+    def __init__(self, lessons: Lessons, head: Floats) -> None:
+        self.lessons, self.head = lessons, head
+        labels = len(head)
+        bounds = list(pairwise(lessons.labels.searchsorted(np.arange(labels + 1)).tolist()))
+        vectors = lessons.vectors.astype(np.float32)
+        self._neighbours = [vectors[a : min(b, a + _MAX_NEIGHBOURS)] for a, b in bounds]
+        self._typical = unit(np.array([vectors[a:b].sum(0) for a, b in bounds]))
+        counts = np.bincount(lessons.labels, lessons.keys != DESCRIPTION, labels)
+        self._novelty = np.maximum(1 / (1 + counts), _MIN_NOVELTY).astype(np.float32)
+        self._novelty[0] = 1
+        self._sizes = 1 + np.bincount(lessons.labels, lessons.sizes - 1, labels) / (counts + 1)
+
+        rows, terms = lessons.terms.T.astype(np.int64)
+        pairs, uses = np.unique(terms * labels + lessons.labels[rows], return_counts=True)
+        self._terms, self._users = np.divmod(pairs, labels)
+        self._rates = uses / (counts[self._users] + 1)
+
+    def weigh(self, vector: Floats, terms: list[int], estimate: Estimate, offer: Offer) -> Evidence:
+        shares = softmax(estimate.scores)
+        labels = offer.labels[estimate.rows]
+        offered = offer.rows >= 0
+        rough = np.empty((3, len(self.head)), np.float32)
+        leads = np.log(shares + 1e-6)
+        rough[0] = leads.min()  # what is no candidate of retrieval's may still be the head's
+        rough[0, labels] = leads
+        rough[1] = dots(vector[None], self.head)
+        rough[2] = self._word_scores(terms, offered)
+
+        finalists = offered.nonzero()[0]
+        finalists = finalists[(-_FIRST_CUT @ rough)[finalists].argsort(kind="stable")[:FINALISTS]]
+        features = np.empty((len(finalists), len(FEATURES)), np.float32)
+        features[:, :3] = rough[:, finalists].T
+        features[:, 3] = [(self._neighbours[label] @ vector).max() for label in finalists.tolist()]
+        features[:, 4] = self._typical[finalists] @ vector
+        against = np.zeros(3, np.float32)
+        if len(self._neighbours[0]):
+            against[:] = 1, (self._neighbours[0] @ vector).max(), rough[1, 0]
+        return Evidence(
+            estimate,
+            shares,
+            self._novelty[labels],
+            offer.rows[finalists],
+            features,
+            self._sizes[finalists],
+            against,
+        )
+
+    def _word_scores(self, terms: list[int], offered: np.ndarray) -> Floats:
+        """For each label, how much more often than the others its examples use these terms."""
+        wanted = np.array(sorted(set(terms)))
+        starts = self._terms.searchsorted(wanted)
+        counts = self._terms.searchsorted(wanted, "right") - starts
+        which = np.arange(len(wanted)).repeat(counts)
+        entries = np.arange(len(which)) + (starts - counts.cumsum() + counts)[which]
+        users = self._users[entries]
+        rates = self._rates[entries] * offered[users]
+        usual = np.bincount(which, rates) / (np.count_nonzero(offered) + 10) + 0.02
+        gains = np.log1p(rates / usual[which]) / len(wanted) ** 0.5
+        return np.bincount(users, gains, len(offered)).astype(np.float32)
