@@ -15,6 +15,7 @@ _COMMANDS = [
     "check",
     "serve",
     "learn",
+    "mcp",
     "download",
 ]
 

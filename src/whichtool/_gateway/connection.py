@@ -1,0 +1,184 @@
+"""The work of a live connection: keeping lists fresh, hearing events, and noticing a hang."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from time import monotonic
+from typing import TYPE_CHECKING, Any
+
+from mcp import Client, MCPError, types
+from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
+from mcp.shared.subscriptions import ResourceUpdated, event_from_wire
+
+from whichtool._gateway.caller import CALLER, Caller, UnanswerableError, likely_asker
+from whichtool._gateway.changes import set_within
+from whichtool._gateway.link import Link, Way
+from whichtool._gateway.listing import KINDS, TOOLS, Kind, fetch, send, usable_items
+from whichtool._gateway.wire import Json, identity, is_modern
+
+if TYPE_CHECKING:
+    from whichtool._gateway.upstream import Upstream
+
+LOST = (ConnectionClosedError, SessionNotFoundError)
+_RELIST_SECONDS = 60.0  # not every server announces its changes
+_RELIST_GRACE_SECONDS = 1.0
+_PAUSE_SECONDS = 0.2
+_PROBE_SECONDS, _REMOTE_PROBE_SECONDS = 5.0, 30.0
+_SILENT_SECONDS, _HUNG_SECONDS = 3.0, 20.0
+_log = logging.getLogger(__name__)
+
+
+class Connection:
+    def __init__(self, upstream: "Upstream", link: Link, way: Way) -> None:
+        self.link = link
+        self.callers: list[Caller] = []  # one for each call in flight
+        self.doubted = asyncio.Event()  # set it to have the server probed now
+        self.resubscribe = asyncio.Event()
+        self._upstream = upstream
+        self._silent = False
+        self.client = Client(
+            link.transport(),
+            mode="auto" if way is Way.NEWEST else "legacy",
+            client_info=identity(upstream.around.mark),
+            elicitation_callback=self._elicit,
+            message_handler=self._hear,
+            middleware=[self._adapt],
+            validate_tool_results=False,
+            cache=None,
+        )
+
+    @property
+    def fault(self) -> str | None:
+        return self.link.end_reason or ("it is busy or hung" if self._silent else None)
+
+    async def maintain(self) -> None:
+        """Returns when the link has ended."""
+        async with asyncio.TaskGroup() as group:
+            jobs = [self._watch(), self._listen(), *map(self._keep_fresh, KINDS.values())]
+            tasks = [group.create_task(job) for job in jobs]
+            await self.link.ended.wait()
+            for task in tasks:
+                task.cancel()
+
+    def offers(self, kind: Kind) -> Any:
+        """The server's capability for this kind, or None."""
+        return getattr(self.client.server_capabilities, kind.capability)
+
+    async def fetch(self, kind: Kind) -> list[Json]:
+        if self.offers(kind) is None and kind is not TOOLS:  # some forget to declare their tools
+            return []
+        try:
+            return await fetch(self.client, kind)
+        except MCPError as error:
+            if error.code == types.METHOD_NOT_FOUND:
+                return []
+            raise
+
+    async def _keep_fresh(self, kind: Kind) -> None:
+        listing = self._upstream.listings[kind]
+        if kind is not TOOLS:
+            await self._relist(kind)
+        while True:
+            if await set_within(listing.outdated, _RELIST_SECONDS) and not self._silent:
+                listing.due = monotonic() + _RELIST_GRACE_SECONDS
+            listing.outdated.clear()
+            await self._relist(kind)
+            await asyncio.sleep(_PAUSE_SECONDS)
+
+    async def _relist(self, kind: Kind) -> None:
+        upstream = self._upstream
+        items = upstream.listings[kind].items
+        try:
+            async with asyncio.timeout(upstream.config.start_seconds):
+                items = await self.fetch(kind)
+        except Exception as error:
+            if not self.link.end_reason:
+                reason = self.link.explain(error)
+                _log.warning("%s: can't list its %s: %s.", upstream.name, kind.key, reason)
+        upstream.listed(kind, items)
+
+    async def _listen(self) -> None:
+        """Ask for events. They arrive at `_hear`, in both generations."""
+        while True:
+            self.resubscribe.clear()
+            async with asyncio.TaskGroup() as group:
+                asking = group.create_task(self._subscribe(sorted(self._upstream.subscriptions)))
+                await self.resubscribe.wait()
+                asking.cancel()
+
+    async def _subscribe(self, uris: list[str]) -> None:
+        if not is_modern(self.client.protocol_version):
+            for uri in uris:
+                with suppress(MCPError, ValueError):
+                    await send(self.client, "resources/subscribe", {"uri": uri})
+            return
+        offers = {kind.capability: self.offers(kind) for kind in KINDS.values()}
+        wanted = {f"{name}_list_changed": True for name, offer in offers.items() if offer}
+        announces = any(offer and offer.list_changed for offer in offers.values())
+        delay = _PAUSE_SECONDS
+        while uris or announces:
+            with suppress(Exception):  # whatever ended the stream, the probe will judge it
+                async with self.client.listen(resource_subscriptions=uris, **wanted) as events:
+                    async for _ in events:
+                        delay = _PAUSE_SECONDS
+            self.doubted.set()
+            await asyncio.sleep(delay := min(delay * 2, _RELIST_SECONDS))
+            for listing in self._upstream.listings.values():  # events may have been missed
+                listing.outdated.set()
+
+    async def _watch(self) -> None:
+        """Probe the server now and then, and end the link if it is lost or hung."""
+        config = self._upstream.config
+        while not self.link.end_reason:
+            await set_within(self.doubted, _REMOTE_PROBE_SECONDS if config.url else _PROBE_SECONDS)
+            self.doubted.clear()
+            # A server that does one thing at a time is silent while it works: let it finish.
+            earlier, began = set(self.callers), monotonic()
+            patience = min(_HUNG_SECONDS, config.start_seconds)
+            async with asyncio.TaskGroup() as group:
+                probe = group.create_task(self._probe())
+                while (await asyncio.wait([probe], timeout=min(_SILENT_SECONDS, patience)))[1]:
+                    self._silent = True
+                    if monotonic() - began >= patience and earlier.isdisjoint(self.callers):
+                        self.link.end("it stopped answering")
+            self._silent = False
+
+    async def _probe(self) -> None:
+        method = "server/discover" if is_modern(self.client.protocol_version) else "ping"
+        try:
+            await send(self.client, method, {})
+        except (MCPError, ValueError) as error:  # any other answer is a sign of life
+            if isinstance(error, LOST) or self.link.is_refused:
+                self.link.end(self.link.explain(error))
+
+    async def _hear(self, message: types.ServerNotification | Exception) -> None:
+        if isinstance(message, Exception):
+            self.doubted.set()
+            return
+        event = event_from_wire(message.method, {"uri": getattr(message.params, "uri", None)})
+        if isinstance(event, ResourceUpdated):
+            self._upstream.around.on_event(self._upstream, event)
+        for kind, listing in self._upstream.listings.items():
+            if kind.event == event:
+                listing.outdated.set()
+
+    async def _elicit(self, context: Any, params: types.ElicitRequestParams) -> Any:
+        """A question from a server of the older generation, which asks in mid-call."""
+        asked = params.model_dump(by_alias=True, mode="json", exclude_none=True)
+        try:
+            caller = likely_asker(self.callers)
+            answers = await caller.ask({"q": {"method": "elicitation/create", "params": asked}})
+            return types.ElicitResult.model_validate(answers.get("q", {"action": "cancel"}))
+        except (UnanswerableError, MCPError) as error:
+            return types.ErrorData(code=types.INVALID_REQUEST, message=str(error))
+
+    async def _adapt(self, message: Any, call_next: Any) -> Json:
+        """Middleware, since it alone sees a request after the SDK and a result before it."""
+        if (caller := CALLER.get()) and types.CLIENT_CAPABILITIES_META_KEY in message.meta:
+            message = message.with_meta({types.CLIENT_CAPABILITIES_META_KEY: caller.capabilities})
+        result: Json = await call_next(message)
+        if kind := KINDS.get(message.method):
+            result[kind.key] = usable_items(result, kind, self._upstream.name)
+        elif message.method == "tools/call" and result.get("resultType") != "input_required":
+            result.setdefault("content", [])
+        return result

@@ -1,0 +1,125 @@
+"""One connection to a server, by whichever transport and handshake it takes."""
+
+import asyncio
+import os
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from enum import Enum, auto
+from typing import Any
+
+import httpx2
+from mcp import MCPError, StdioServerParameters
+from mcp.client.sse import sse_client
+from mcp.client.stdio import get_default_environment, stdio_client
+from mcp.client.streamable_http import streamable_http_client
+
+from whichtool._gateway.child import child_transport
+from whichtool._gateway.config import ANCESTORS
+from whichtool._gateway.entry import ServerConfig
+from whichtool._gateway.wire import MAX_MESSAGE_BYTES
+
+# Beside the SDK's few: what describes the machine, and is no one server's own.
+_SHARED_VARIABLES = """
+    LANG LC_ALL LC_CTYPE TZ TMPDIR DISPLAY WAYLAND_DISPLAY XDG_CACHE_HOME XDG_CONFIG_HOME
+    XDG_DATA_HOME XDG_RUNTIME_DIR HTTP_PROXY HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy
+    SSL_CERT_FILE SSL_CERT_DIR REQUESTS_CA_BUNDLE NODE_EXTRA_CA_CERTS
+""".split()
+
+
+class Way(Enum):
+    NEWEST = auto()  # the newest protocol that the server has
+    HANDSHAKE = auto()  # some old servers exit if anything comes before `initialize`
+    SSE = auto()
+
+
+def ways_to(server: ServerConfig) -> list[Way]:
+    """What to try, in order. Configs often leave out which kind a remote server is."""
+    if not server.url:
+        return [Way.NEWEST, Way.HANDSHAKE]
+    return [Way.SSE, Way.NEWEST] if server.is_sse else [Way.NEWEST, Way.SSE]
+
+
+class Link:
+    """A transport for the SDK's client, and what became of it."""
+
+    def __init__(self, server: ServerConfig, way: Way, mark: str) -> None:
+        self._server, self._way, self._mark = server, way, mark
+        self._refusal: int | None = None
+        self.end_reason: str | None = None
+        self.ended = asyncio.Event()
+
+    @property
+    def is_refused(self) -> bool:
+        """Whether the last HTTP answer says that the token, the session or the server is gone."""
+        return self._refusal in (400, 401, 403, 502, 503, 504)
+
+    def end(self, reason: str) -> None:
+        self.end_reason = self.end_reason or reason
+        self.ended.set()
+
+    @asynccontextmanager
+    async def transport(self) -> AsyncIterator[Any]:
+        server = self._server
+        if server.url and self._way is Way.SSE:
+            async with sse_client(
+                server.url, httpx_client_factory=self._http, max_sse_event_size=MAX_MESSAGE_BYTES
+            ) as streams:
+                yield streams
+        elif server.url:
+            async with (
+                self._http() as http,
+                streamable_http_client(
+                    server.url,
+                    http_client=http,
+                    max_sse_event_size=MAX_MESSAGE_BYTES,
+                    keep_open_on_network_error=True,
+                ) as streams,
+            ):
+                yield streams
+        elif sys.platform == "win32":  # there the SDK's job objects end whole trees
+            command, *args = server.argv
+            child = StdioServerParameters(
+                command=command, args=args, env=self._environment(), cwd=server.cwd
+            )
+            with open(os.devnull, "w") as nowhere:  # noqa: ASYNC230, PTH123
+                async with stdio_client(child, nowhere) as streams:
+                    yield streams
+        else:
+            async with child_transport(server, self._environment(), self.end) as streams:
+                yield streams
+
+    def explain(self, error: BaseException) -> str:
+        """What went wrong, in a clause."""
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        if isinstance(error, TimeoutError):
+            return f"it did not answer within {self._server.start_seconds:g} s"
+        if self.end_reason:
+            return self.end_reason
+        if self._refusal in (401, 403):
+            return f"it answered HTTP {self._refusal}; check the token in its 'headers'"
+        if isinstance(error, OSError) and error.filename:
+            return f"it can't be run: {error.strerror}: {error.filename}"
+        if isinstance(cause := error.__cause__ or error, httpx2.RequestError):
+            return f"it can't be reached ({type(cause).__name__})"
+        if self._refusal:
+            return f"it answered HTTP {self._refusal}"
+        return f"it failed: {error.message if isinstance(error, MCPError) else repr(error)}"
+
+    def _environment(self) -> dict[str, str]:
+        shared = {name: os.environ[name] for name in _SHARED_VARIABLES if name in os.environ}
+        marks = {ANCESTORS: f"{os.environ.get(ANCESTORS, '')} {self._mark}".strip()}
+        return get_default_environment() | shared | self._server.env | marks
+
+    def _http(self, *_: Any, **__: Any) -> httpx2.AsyncClient:
+        async def note(response: httpx2.Response) -> None:
+            if response.request.method == "POST" or self._way is Way.SSE:
+                self._refusal = response.status_code if response.status_code >= 300 else None
+
+        return httpx2.AsyncClient(
+            headers=self._server.headers,
+            timeout=httpx2.Timeout(self._server.start_seconds, read=None),  # calls time themselves
+            limits=httpx2.Limits(max_connections=None),
+            event_hooks={"response": [note]},
+        )

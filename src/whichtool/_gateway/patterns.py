@@ -1,0 +1,38 @@
+"""Choosing tools by name, for --allow, --deny and --pin."""
+
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+
+class Patterns:
+    """Globs over `server__tool`. One without `__` also fits a bare name, or names a server."""
+
+    def __init__(self, written: Iterable[str] = ()) -> None:
+        self.globs = [each.strip() for text in written for each in text.split(",") if each.strip()]
+        self._used: set[str] = set()
+
+    def __bool__(self) -> bool:
+        return bool(self.globs)
+
+    def match(self, server: str, tool: str) -> bool:
+        fitting = [glob for glob in self.globs if _fits(glob.lower(), server.lower(), tool.lower())]
+        self._used.update(fitting)
+        return bool(fitting)
+
+    def may_match(self, server: str) -> bool:
+        """Whether any tool of this server could match."""
+        return any(
+            "__" not in glob or fnmatchcase(server.lower(), glob.lower().rpartition("__")[0])
+            for glob in self.globs
+        )
+
+    def unused(self) -> list[str]:
+        """The patterns that have matched nothing so far, and may be mistyped."""
+        return [glob for glob in self.globs if glob not in self._used]
+
+
+def _fits(glob: str, server: str, tool: str) -> bool:
+    if glob in (server, f"{server}__{tool}") or fnmatchcase(f"{server}__{tool}", glob):
+        return True
+    # Or a server could get through `git__*` by what it calls a tool.
+    return "__" not in glob and fnmatchcase(tool, glob)

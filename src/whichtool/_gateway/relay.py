@@ -1,0 +1,106 @@
+"""Sending a client's request on to a server, once."""
+
+import asyncio
+
+from mcp import MCPError
+from mcp.shared.exceptions import SessionNotFoundError
+from pydantic import ValidationError
+
+from whichtool._gateway.caller import CALLER, Caller, UnanswerableError
+from whichtool._gateway.connection import LOST, Connection
+from whichtool._gateway.listing import send
+from whichtool._gateway.upstream import Upstream
+from whichtool._gateway.wire import Json, own_meta
+
+_MOST_ROUNDS = 1000
+_POLL_SECONDS = 0.1
+_UNKNOWN = "It may or may not have run, and it was not sent again: check before you repeat it."
+
+
+class RelayError(Exception):
+    """A request got no answer from its server. The message is written for the model."""
+
+
+async def connected(upstream: Upstream) -> Connection:
+    """Waits for a server that is about to be up, and for no other."""
+
+    def usable() -> Connection | None:
+        connection = upstream.connection
+        return connection if connection and not connection.link.end_reason else None
+
+    await upstream.around.changes.until(
+        lambda: usable() or not (upstream.expected or upstream.connection)
+    )
+    if connection := usable():
+        return connection
+    raise RelayError(f"The server {upstream.name} is down: {upstream.fault}. Nothing was sent.")
+
+
+async def relay(upstream: Upstream, method: str, params: Json, caller: Caller) -> Json:
+    """The server's result. Its own errors come as MCPError."""
+    connection = await connected(upstream)
+    if meta := own_meta(dict(caller.context.params or {})):
+        params = {**params, "_meta": meta}
+    seconds = upstream.config.call_seconds
+    connection.callers.append(caller)
+    outer = CALLER.set(caller)
+    try:
+        async with asyncio.timeout(seconds) as clock:
+
+            def wind_clock() -> None:  # progress earns more time, and a person may take any
+                if not clock.expired():
+                    now = asyncio.get_running_loop().time()
+                    clock.reschedule(None if caller.open_questions else now + seconds)
+
+            caller.on_activity = wind_clock
+            return await _converse(connection, method, params, caller)
+    except TimeoutError:
+        connection.doubted.set()
+        fault = f"gave no answer or progress for {seconds:g} s, so the call was cancelled"
+        raise RelayError(f"The server {upstream.name} {fault}. {_UNKNOWN}") from None
+    except asyncio.CancelledError:
+        connection.doubted.set()
+        raise
+    except SessionNotFoundError:
+        connection.link.end("it has forgotten the session")
+        fault = "had restarted, and refused the call without running it. Try again"
+        raise RelayError(f"The server {upstream.name} {fault}.") from None
+    except LOST as error:
+        connection.doubted.set()
+        reason = upstream.around.secrets.hide(connection.link.explain(error))
+        raise RelayError(f"The server {upstream.name} went down: {reason}. {_UNKNOWN}") from None
+    except MCPError:
+        if connection.link.is_refused:
+            connection.doubted.set()
+        raise
+    except ValidationError:
+        raise RelayError(
+            f"The server {upstream.name} sent a malformed result. {_UNKNOWN}"
+        ) from None
+    except UnanswerableError as error:
+        raise RelayError(f"The server {upstream.name} needs an answer first. {error}") from None
+    finally:
+        caller.on_activity = lambda: None
+        CALLER.reset(outer)
+        connection.callers.remove(caller)
+
+
+async def _converse(connection: Connection, method: str, params: Json, caller: Caller) -> Json:
+    """A server of the newer generation asks its questions by wanting the request again."""
+    reply: Json = {}
+    for _ in range(_MOST_ROUNDS):
+        result = await send(
+            connection.client, method, params | reply, progress_callback=caller.progress
+        )
+        if result.get("resultType") != "input_required":
+            return result
+        reply = (
+            {} if result.get("requestState") is None else {"requestState": result["requestState"]}
+        )
+        if questions := result.get("inputRequests"):
+            reply["inputResponses"] = await caller.ask(questions)
+        elif reply:
+            await asyncio.sleep(_POLL_SECONDS)
+        else:
+            break
+    raise RelayError(f"The server kept asking for the call again, with no result. {_UNKNOWN}")

@@ -1,0 +1,114 @@
+"""`whichtool mcp` as a process."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+
+import httpx2
+import pytest
+from click.testing import CliRunner
+from gateway_harness import (
+    COMMAND,
+    call,
+    client_of,
+    command_client,
+    eventually,
+    find,
+    is_running,
+    names,
+    plain,
+    value,
+    write_config,
+)
+from mcp import Client
+from mcp.client.auth import BearerAuth
+
+from whichtool import load_examples, load_tools
+from whichtool._cli import main
+
+pytestmark = pytest.mark.anyio
+
+
+async def all_end(pids):
+    async def none_runs():
+        return not any(map(is_running, pids))
+
+    await eventually(none_runs)
+
+
+async def test_over_stdio_secrets_stay_put_and_children_end(tmp_path):
+    servers = {
+        "a": plain("leaky", "stubborn", "parent", "--token", "flag-secret", KEY="${A_KEY}"),
+        "b": plain("leaky"),
+    }
+    config, log = write_config(tmp_path, servers), tmp_path / "log"
+    with log.open("w") as errlog:
+        options = {"errlog": errlog, "env": {"A_KEY": "env-secret"}}
+        async with command_client("--config", config, "--deny", "typo", **options) as client:
+            a, b = await value(client, "a__status"), await value(client, "b__status")
+            assert names(await find(client, "send an email"))[0].endswith("send_email")
+    assert a["env"]["KEY"] == "env-secret"
+    assert "env-secret" not in json.dumps(b)
+    assert "[a] Starting with" in log.read_text()
+    assert "--deny typo matches no tool" in log.read_text()
+    assert not re.search("env-secret|flag-secret", log.read_text())
+    await all_end([a["pid"], a["env"]["CHILD"], b["pid"]])
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM])
+async def test_over_http_with_a_token_until_a_signal(tmp_path, ending):
+    config = write_config(tmp_path, {"a": plain("stubborn", "parent")})
+    command = [*COMMAND, "--config", config, "--http", "--port", "0"]
+    env = os.environ | {"WHICHTOOL_TOKEN": "sesame"}
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=env) as process:  # noqa: ASYNC220
+        try:
+            url = next(line.split()[-1] for line in process.stderr if "Listening" in line)
+            assert url.startswith("http://127.0.0.1:")
+            async with httpx2.AsyncClient() as http:
+                assert (await http.post(url, json={})).status_code == 401
+            async with Client(url, auth=BearerAuth("sesame")) as client:
+                status = await value(client, "a__status")
+        finally:
+            process.send_signal(ending)
+    assert "WHICHTOOL_TOKEN" not in status["env"]
+    await all_end([status["pid"], status["env"]["CHILD"]])
+
+
+def test_other_addresses_need_a_token(tmp_path, monkeypatch):
+    monkeypatch.delenv("WHICHTOOL_TOKEN", raising=False)
+    config = write_config(tmp_path, {"a": plain()})
+    refused = CliRunner().invoke(main, ["mcp", "--config", str(config), "--host", "0.0.0.0"])
+    assert (refused.exit_code, "needs a token" in refused.output) == (2, True)
+
+
+def test_list_leaves_out_the_gateway_and_fails_if_a_server_is_down(tmp_path):
+    hidden_self = {"command": "sh", "args": ["-c", f"{' '.join(COMMAND)} --config mcp.json"]}
+    write_config(tmp_path, {"a": plain(), "self": hidden_self, "gone": {"command": "false"}})
+    command = [*COMMAND, "--config", "mcp.json", "--list"]
+    listed = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (listed.returncode, listed.stderr.split()[-3:]) == (1, ["tools", "of", "gone."])
+    (tmp_path / "tools.json").write_text(listed.stdout)
+    tools = {tool.qualified_name: tool for tool in load_tools(tmp_path / "tools.json")}
+    assert {tool.server for tool in tools.values()} == {"a"}
+    assert tools["a__tidy"].destructive
+
+
+async def test_usage_pairs_each_search_with_the_call_that_it_led_to(tmp_path):
+    usage = tmp_path / "usage.jsonl"
+    async with client_of(tmp_path, {"s": plain(KEY="hunter-two")}, usage=usage) as client:
+        await find(client, "weather forecast for Oslo")
+        await find(client, "send an email with hunter-two")
+        await call(client, "s__echo", {"text": 5})  # fails
+        await value(client, "s__get_weather", {"city": "private"})
+        await value(client, "send_email")
+        await value(client, "s__status")  # follows no search
+        await find(client, "thanks, that was lovely!")
+        await value(client, "s__tidy")
+    assert [(each.query, each.tools) for each in load_examples(usage)] == [
+        ("weather forecast for Oslo", ("s__get_weather",)),
+        ("send an email with ***", ("s__send_email",)),
+        ("thanks, that was lovely!", ("s__tidy",)),
+    ]
+    assert usage.stat().st_mode & 0o077 == 0

@@ -1,0 +1,123 @@
+"""Gateways and servers for the gateway's tests."""
+
+import asyncio
+import json
+import os
+import socket
+import subprocess
+import sys
+from contextlib import asynccontextmanager
+from copy import copy
+from functools import cache
+from pathlib import Path
+
+from mcp import Client, StdioServerParameters
+from mcp.client.stdio import stdio_client
+
+from whichtool import Router
+from whichtool._gateway.config import load_config
+from whichtool._gateway.entry import Timeouts
+from whichtool._gateway.gateway import Gateway, Settings
+from whichtool._gateway.logs import Secrets
+from whichtool._gateway.patterns import Patterns
+from whichtool._gateway.usage import UsageLog
+
+HERE = Path(__file__).parent / "gateway"
+COMMAND = [sys.executable, "-m", "whichtool", "mcp"]
+GENERATIONS = ["auto", "legacy"]
+
+
+def plain(*faults, **env):
+    args = ["-I", "-S", str(HERE / "plain_server.py"), *faults]
+    return {"command": sys.executable, "args": args, "env": env}
+
+
+def write_config(folder, servers):
+    path = folder / "mcp.json"
+    path.write_text(json.dumps({"mcpServers": servers}))
+    return path
+
+
+@cache
+def _empty_router():
+    return Router([])
+
+
+@asynccontextmanager
+async def gateway(folder, servers, *, allow=(), deny=(), pin=(), usage=None, build=None):
+    """A gateway in this process, over real servers."""
+    config = load_config([write_config(folder, servers)], Timeouts())
+    secrets = Secrets(config.servers)
+    settings = Settings(
+        config,
+        secrets,
+        build or (lambda: copy(_empty_router())),
+        router_is_saved=build is not None,
+        allow=Patterns(allow),
+        deny=Patterns(deny),
+        pin=Patterns(pin),
+        usage=usage and UsageLog(usage, secrets),
+    )
+    made = Gateway(settings)
+    async with made.directory.running():
+        work = asyncio.create_task(made.work())
+        try:
+            yield made
+        finally:
+            work.cancel()
+
+
+@asynccontextmanager
+async def client_of(folder, servers, **options):
+    async with (
+        gateway(folder, servers, **options) as made,
+        Client(made.server, mode="legacy") as client,
+    ):
+        yield client
+
+
+def command_client(*options, errlog=subprocess.DEVNULL, env=None, **settings):
+    """A client of the real command, over stdio."""
+    args = [*COMMAND[1:], *map(str, options)]
+    child = StdioServerParameters(command=COMMAND[0], args=args, env=os.environ | (env or {}))
+    return Client(stdio_client(child, errlog), **settings)
+
+
+def listener(port=0):
+    return socket.create_server(("127.0.0.1", port))
+
+
+async def find(client, query):
+    result = await client.call_tool("find_tools", {"query": query})
+    assert json.loads(text(result)) == result.structured_content
+    return result.structured_content
+
+
+def names(answer):
+    return [tool["name"] for tool in answer["tools"]]
+
+
+async def call(client, name, arguments=None, way="call_tool", **options):
+    return await client.call_tool(way, {"name": name, "arguments": arguments}, **options)
+
+
+async def value(client, name, arguments=None, **options):
+    """The JSON in a successful call's text."""
+    result = await call(client, name, arguments, **options)
+    assert not result.is_error, text(result)
+    return json.loads(text(result))
+
+
+def text(result):
+    return result.content[0].text
+
+
+async def eventually(check):
+    async with asyncio.timeout(20):
+        while not await check():  # noqa: ASYNC110
+            await asyncio.sleep(0.03)
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True)
+    return state.stdout.strip()[:1] not in ("", "Z")
