@@ -8,7 +8,6 @@ import subprocess
 
 import httpx2
 import pytest
-from click.testing import CliRunner
 from gateway_harness import (
     COMMAND,
     call,
@@ -23,10 +22,9 @@ from gateway_harness import (
     write_config,
 )
 from mcp import Client
-from mcp.client.auth import BearerAuth
+from mcp.client.streamable_http import streamable_http_client
 
 from whichtool import load_examples, load_tools
-from whichtool._cli import main
 
 pytestmark = pytest.mark.anyio
 
@@ -68,8 +66,9 @@ async def test_over_http_with_a_token_until_a_signal(tmp_path, ending):
             assert url.startswith("http://127.0.0.1:")
             async with httpx2.AsyncClient() as http:
                 assert (await http.post(url, json={})).status_code == 401
-            async with Client(url, auth=BearerAuth("sesame")) as client:
-                status = await value(client, "a__status")
+                http.headers["Authorization"] = "Bearer sesame"
+                async with Client(streamable_http_client(url, http_client=http)) as client:
+                    status = await value(client, "a__status")
         finally:
             process.send_signal(ending)
     assert "WHICHTOOL_TOKEN" not in status["env"]
@@ -79,8 +78,9 @@ async def test_over_http_with_a_token_until_a_signal(tmp_path, ending):
 def test_other_addresses_need_a_token(tmp_path, monkeypatch):
     monkeypatch.delenv("WHICHTOOL_TOKEN", raising=False)
     config = write_config(tmp_path, {"a": plain()})
-    refused = CliRunner().invoke(main, ["mcp", "--config", str(config), "--host", "0.0.0.0"])
-    assert (refused.exit_code, "needs a token" in refused.output) == (2, True)
+    command = [*COMMAND, "--config", config, "--host", "0.0.0.0", "--port", "0"]
+    refused = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert (refused.returncode, "needs a token" in refused.stderr) == (2, True)
 
 
 def test_list_leaves_out_the_gateway_and_fails_if_a_server_is_down(tmp_path):
