@@ -11,6 +11,7 @@ from typing import Any
 
 from whichtool._decision import Decision
 from whichtool._errors import LLMError
+from whichtool._strategy import LLM
 from whichtool.llm._answer import answer_schema
 from whichtool.llm._background import background_loop, called
 from whichtool.llm._provider import Provider
@@ -19,10 +20,11 @@ from whichtool.llm._reply import Reply
 
 
 def ask(question: Question) -> Decision:
+    llm = question.settings.required_llm()
     if not question.is_open:
         return question.local
     question.check_size()
-    call = _start(question, None)
+    call = _start(llm, question, None)
     try:
         reply = call.result(question.settings.deadline)
     except TimeoutError:
@@ -33,10 +35,11 @@ def ask(question: Question) -> Decision:
 
 
 async def ask_async(question: Question) -> Decision:
+    llm = question.settings.required_llm()
     if not question.is_open:
         return question.local
     await asyncio.to_thread(question.check_size)  # it may have to write out a whole catalog
-    call = asyncio.wrap_future(_start(question, asyncio.get_running_loop()))
+    call = asyncio.wrap_future(_start(llm, question, asyncio.get_running_loop()))
     try:
         reply = await asyncio.wait_for(call, question.settings.deadline)
     except TimeoutError:
@@ -62,8 +65,9 @@ def _too_late(question: Question) -> Reply:
     return Reply(error=f"timed out: no answer within {question.settings.deadline:g} s")
 
 
-def _start(question: Question, callers_loop: asyncio.AbstractEventLoop | None) -> Future[Reply]:
-    llm = question.settings.required_llm()
+def _start(
+    llm: LLM, question: Question, callers_loop: asyncio.AbstractEventLoop | None
+) -> Future[Reply]:
     if isinstance(llm, Provider):
         schema, seconds = answer_schema(question.names), question.settings.deadline
         call, loop = llm._complete(question.prompt, schema, seconds), background_loop("providers")

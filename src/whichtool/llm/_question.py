@@ -47,7 +47,6 @@ class Question:
     def is_open(self) -> bool:
         """Whether the LLM is to be asked."""
         settings = self.settings
-        settings.required_llm()  # raises for every request, not only the hard ones
         wanted = settings.strategy == "llm" or settings.always_ask
         return (
             (wanted or self.local.status is Status.UNSURE)
@@ -67,9 +66,10 @@ class Question:
         whole = self.settings.strategy == "llm"
         count = len(self.ranking.retriever.index) if self.ranking and whole else len(self.names)
         if count > MAX_TOOLS or estimate_tokens(self._offer.text) > MAX_CATALOG_TOKENS:
+            mend = _USE_CASCADE if whole else "Lower llm_k."
             raise InputError(
                 f"These {count:,} tools are too much for one prompt, which holds {MAX_TOOLS:,} "
-                f"tools or {MAX_CATALOG_TOKENS:,} tokens. {_USE_CASCADE if whole else 'Lower llm_k.'}"
+                f"tools or {MAX_CATALOG_TOKENS:,} tokens. {mend}"
             )
 
     def settle(self, reply: Reply) -> Decision:
