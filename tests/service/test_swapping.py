@@ -1,0 +1,86 @@
+import weakref
+
+import pytest
+
+from whichtool import Router, load_tools
+
+pytest.importorskip("fastapi")
+from whichtool.service._live import LiveRouter
+
+BREW = "- name: brew_coffee\n  description: Brew a cup of coffee.\n"
+TOAST = "- name: make_toast\n  description: Toast a slice of bread.\n"
+
+
+def following(path):
+    return LiveRouter(lambda: Router(load_tools(path)), path)
+
+
+def settled(live):
+    """The names that it serves once it has looked twice."""
+    live.poll()
+    live.poll()
+    return [tool.name for tool in live.router.tools]
+
+
+@pytest.fixture
+def file(tmp_path):
+    (tmp_path / "tools.yaml").write_text(BREW)
+    return tmp_path / "tools.yaml"
+
+
+def test_a_file_is_read_only_once_it_stands_still_and_the_old_router_is_freed(file):
+    live = following(file)
+    old = weakref.ref(live.router)
+    file.write_text(TOAST)
+    live.poll()
+    file.write_text(TOAST + BREW)
+    live.poll()
+    assert live.router is old()
+    assert settled(live) == ["make_toast", "brew_coffee"]
+    assert (live.reloads["swapped"], old()) == (1, None)
+
+
+def test_a_router_is_dropped_if_its_file_changed_while_it_was_built(file):
+    edits = [BREW + TOAST, None]
+
+    def build():
+        router = Router(load_tools(file))
+        if edits and (edit := edits.pop()):
+            file.write_text(edit)
+        return router
+
+    live = LiveRouter(build, file)
+    file.write_text(TOAST)
+    assert settled(live) == ["brew_coffee"]
+    assert settled(live) == ["brew_coffee", "make_toast"]
+
+
+@pytest.mark.parametrize("broken", ["- name: [unclosed", "", "- description: No name.", None])
+def test_a_broken_or_missing_file_keeps_the_old_router_until_it_is_mended(file, broken, caplog):
+    live = following(file)
+    file.unlink() if broken is None else file.write_text(broken)
+    assert settled(live) == settled(live) == ["brew_coffee"]
+    assert live.stale and live.reloads["failed"] == 1
+    assert "tools.yaml" in caplog.text
+    file.write_text(TOAST)
+    assert settled(live) == ["make_toast"]
+    assert not live.stale
+
+
+def test_a_folder_is_followed_but_not_its_logs(file):
+    live = following(file.parent)
+    (file.parent / "server.log").write_text("started")
+    assert (settled(live), live.reloads["swapped"]) == (["brew_coffee"], 0)
+    (file.parent / "zone").mkdir()
+    (file.parent / "zone" / "more.yaml").write_text(TOAST)
+    assert settled(live) == ["brew_coffee", "make_toast"]
+
+
+def test_a_link_that_is_pointed_elsewhere_is_followed(file):
+    link, other = file.with_name("current.yaml"), file.with_name("other.yaml")
+    other.write_text(TOAST)
+    link.symlink_to(file)
+    live = following(link)
+    link.unlink()
+    link.symlink_to(other)
+    assert settled(live) == ["make_toast"]
