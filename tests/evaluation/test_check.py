@@ -47,6 +47,7 @@ def test_lookalikes(tools):
         pair("get_user: Get the account of a user", "get_users: Get the accounts of users"),
         pair("get_issue: Get an issue", "get_issue_comments: Get the comments of an issue"),
         pair("km_to_miles: Convert km to miles", "miles_to_km: Convert miles to km"),
+        pair("get_settings: Get the privacy settings", "set_settings: Set the privacy settings"),
         pair("light_on: Turn the light on", "light_off: Turn the light off"),
         pair("zoom_in: Zoom the map in", "zoom_out: Zoom the map out"),
         pair("volume_up: Turn the volume up", "volume_down: Turn the volume down"),

@@ -165,19 +165,19 @@ def _stray_examples(snapshot: Snapshot) -> _Faults:
         return
     halves = [_without_half(snapshot, half) for half in (0, 1)]
 
-    def rival(example: tuple[Tool, int, str]) -> Candidate | None:
+    def fault(example: tuple[Tool, int, str]) -> str | None:
         tool, number, text = example
         first, *_ = _best(snapshot, text)
         if first.tool.identity != tool.identity:
-            return first
+            return f"lists {quoted(text)}, which routes to {first.name}"
         first, *others = _best(halves[number % 2], text)
         own = [each.probability for each in (first, *others) if each.tool.identity == tool.identity]
-        return first if first.probability >= _SURE and sum(own) < _STRAY else None
+        if first.probability >= _SURE and sum(own) < _STRAY:
+            return f"lists {quoted(text)}, which reads like a request for {first.name}"
+        return None
 
-    rivals = progress(map_on_cores(rival, owned), "Routing examples", len(owned))
-    for (tool, _, text), other in zip(owned, rivals, strict=True):
-        if other:
-            yield [tool], f"lists {quoted(text)}, which routes to {other.name}"
+    faults = progress(map_on_cores(fault, owned), "Routing examples", len(owned))
+    yield from (([tool], each) for (tool, *_), each in zip(owned, faults, strict=True) if each)
 
 
 def _without_half(snapshot: Snapshot, half: int) -> Snapshot:

@@ -44,7 +44,8 @@ _FILLER = frozenset(
     )
 )
 _GET = _FOLDED[terms_in("get")[0]]
-_PARTICLES = frozenset("to from in on up my".split())  # no terms, yet they part names
+# Words that tell names apart, though terms lose them: "set" is also the stem of "settings".
+_PARTICLES = frozenset("to from in on up my set".split())
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|[。\n]")
 _DIRECTION = re.compile(r"(?<![a-z])(?:in)?to(?![a-z])|To(?=[A-Z])")
 
