@@ -105,13 +105,14 @@ def _best_measured(ran: dict[Strategy, Figures]) -> tuple[Strategy, str]:
         pairs = list(zip(ran[rival].outcomes, ran[best].outcomes, strict=False))
         after, before = ([each.correct for each in side] for side in zip(*pairs, strict=True))
         gain = metrics.paired_bootstrap_interval(after, before)
-        is_better = gain is not None and gain.low > 0
+        assert gain is not None
+        verdict = "more" if gain.low > 0 else "less" if gain.high < 0 else "not clearly more"
         comparisons.append(
-            f'"{rival}" is {"" if is_better else "not clearly "}more accurate than "{best}" '
+            f'"{rival}" is {verdict} accurate than "{best}" '
             f"({metrics.mean(after):.1%} against {metrics.mean(before):.1%} on "
             f"{counted(len(pairs), 'request')})"
         )
-        best = rival if is_better else best
+        best = rival if gain.low > 0 else best
     return best, "; ".join(comparisons) + "."
 
 
