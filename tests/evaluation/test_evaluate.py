@@ -90,6 +90,18 @@ def test_a_tools_own_examples_are_pointed_out(router, report):
     assert not any(each.seen for each in report.outcomes)
 
 
+def test_learned_requests_are_pointed_out(router, examples, run, tmp_path):
+    router.learn(examples[:160])
+    report = evaluate(router, [*examples[150:170], Example(" ")])
+    assert [each.seen for each in report.outcomes] == [True] * 10 + [False] * 11
+    assert report.outcomes[0].decision == router.route(examples[150].query)
+
+    router.save(tmp_path / "saved")
+    file = tmp_path / "one.jsonl"
+    file.write_text(json.dumps({"query": examples[0].query, "tools": examples[0].tools}))
+    assert "flatter" in run("eval", "--router", tmp_path / "saved", "--examples", file).stdout
+
+
 def test_the_recommended_k_is_the_shortest_that_suffices(report):
     k = report.recommendation.k
     enough = min(0.95, report.recall_at(20) - 0.02)

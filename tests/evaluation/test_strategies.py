@@ -55,7 +55,7 @@ def test_failed_calls_are_counted_and_noted(example_tools, examples):
 def test_a_catalog_too_big_for_one_prompt_is_only_estimated(
     example_tools, examples, oracle, monkeypatch
 ):
-    monkeypatch.setattr("whichtool._evaluation.running.MAX_CATALOG_TOKENS", 500)
+    monkeypatch.setattr("whichtool.llm._question.MAX_CATALOG_TOKENS", 500)
     report = evaluate(Router(example_tools, llm=oracle), examples[:5], compare=True)
     assert report.strategies["llm"].figures is None
     assert report.strategies["llm"].input_tokens > 5 * 500

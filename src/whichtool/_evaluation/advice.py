@@ -46,7 +46,10 @@ def recommend(report: "Report") -> Recommendation:
         return Recommendation(None, None, "These examples can't tell.", (reason,))
     strategy, why = _strategy(report)
     k, reasons = _length(report)
-    return Recommendation(strategy, k, f'Use strategy="{strategy}" with k={k}.', (why, *reasons))
+    length = f"with k={k}"
+    if (_local(report).shortlist_recall or 0) >= report.recall_by_k[k]:
+        length = f"and let shortlists size themselves, or k={k} for a fixed list"
+    return Recommendation(strategy, k, f'Use strategy="{strategy}" {length}.', (why, *reasons))
 
 
 def _length(report: "Report") -> tuple[int, list[str]]:

@@ -1,7 +1,7 @@
 """Running a router over labelled requests."""
 
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import islice
@@ -18,13 +18,16 @@ from whichtool._evaluation.report import DEPTH, Report
 from whichtool._evaluation.timing import timed_routes
 from whichtool._evaluation.tokens import definition_tokens
 from whichtool._examples import Example, resolve_example
+from whichtool._learning.labelled import read_labelled
 from whichtool._messages import read_turns
 from whichtool._progress import map_on_cores, progress
+from whichtool._retrieval.conversation import split_conversation
 from whichtool._router import Router
+from whichtool._snapshot import Snapshot
 from whichtool._strategy import Strategy, check_count
 from whichtool._text import quoted
 from whichtool._tokens import estimate_tokens
-from whichtool.llm._question import MAX_CATALOG_TOKENS, Question
+from whichtool.llm._question import Question
 
 SAMPLE = 100  # requests that are timed, and that a strategy other than the router's is run on
 _TIMED_WITH_LLM = 50
@@ -37,6 +40,7 @@ class _Case(NamedTuple):
 
     local: Outcome
     prompt_tokens: dict[Strategy, int]  # 0 where the LLM is not asked
+    too_big: set[Strategy]  # those whose prompt `route` would refuse
 
 
 def evaluate(
@@ -90,7 +94,7 @@ def _route_locally(
     # First, while nothing has seen these requests and no thread of ours is at work.
     times = [ms for _, ms in timed_routes(router.with_strategy("retrieval"), examples[:SAMPLE])]
     snapshot = router._snapshot
-    known = {letters(text) for tool in snapshot.catalog for text in tool.examples}
+    has_seen = _memory(snapshot)
     settings = {name: replace(router._asking, strategy=name) for name in _LLM_STRATEGIES}
 
     def case(number: int) -> _Case:
@@ -102,7 +106,7 @@ def _route_locally(
             tuple(router.name_of(tool) for tool in right if among is None or tool in among),
             tuple(islice(ranking or (), max(k, DEPTH))),
             snapshot.decide(ranking, None),
-            len(turns) == 1 and letters(turns[0].text) in known,
+            has_seen(example),
             times[number] if number < SAMPLE else None,
         )
         questions = {
@@ -110,11 +114,34 @@ def _route_locally(
             for name in _LLM_STRATEGIES
             if name != "llm" or name == router.strategy or number < SAMPLE
         }
-        return _Case(
-            local, {name: q.is_open and estimate_tokens(q.prompt) for name, q in questions.items()}
-        )
+        sizes = {name: q.is_open and estimate_tokens(q.prompt) for name, q in questions.items()}
+        return _Case(local, sizes, {name for name, q in questions.items() if _is_too_big(q)})
 
     return list(progress(map_on_cores(case, range(len(examples))), "Routing", len(examples)))
+
+
+def _memory(snapshot: Snapshot) -> Callable[[Example], bool]:
+    """A test of whether a request is one of the tools' own examples, or was learned from."""
+    listed = {letters(text) for tool in snapshot.catalog for text in tool.examples}
+    learned = set(snapshot.learned.memory.lessons.keys.tolist() if snapshot.learned else ())
+
+    def has_seen(example: Example) -> bool:
+        last, before = split_conversation(read_turns(example.query))
+        if not before and letters(last) in listed:
+            return True
+        unlabelled = [Example(example.query)] if learned and last.strip() else None
+        return bool(unlabelled and read_labelled(unlabelled, snapshot.catalog)[0].key in learned)
+
+    return has_seen
+
+
+def _is_too_big(question: Question) -> bool:
+    try:
+        if question.is_open:
+            question.check_size()
+    except InputError:
+        return True
+    return False
 
 
 def _run_or_estimate(
@@ -123,7 +150,8 @@ def _run_or_estimate(
     if strategy != router.strategy:
         cases = [case for case in cases if strategy in case.prompt_tokens]
         prompts = [case.prompt_tokens[strategy] for case in cases]
-        if not compare or router._asking.llm is None or max(prompts) > MAX_CATALOG_TOKENS:
+        too_big = any(strategy in case.too_big for case in cases)
+        if not compare or router._asking.llm is None or too_big:
             calls = sum(map(bool, prompts))
             return StrategyCost(len(cases), calls, None, sum(prompts), None, True, None)
         cases = cases[: min(SAMPLE, _COMPARISON_TOKENS // max(1, *prompts))]
