@@ -1,0 +1,78 @@
+"""What tool search through a provider's SDK is like, whichever the provider."""
+
+import json
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any
+
+from whichtool import InputError, Router, Tool
+from whichtool._catalog import Catalog, is_builtin
+from whichtool._fields import as_mapping
+from whichtool.integrations._finder import Finder, name_set
+
+_ROUTING_FIELDS = ("examples", "server", "destructive", "threshold")  # providers refuse them
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A tool, how the provider is told of it, and whether it waits to be searched for."""
+
+    tool: Tool
+    definition: dict[str, Any]
+    deferred: bool
+
+    def declared(self, *, deferred: bool) -> dict[str, Any]:
+        return {**self.definition, "defer_loading": True} if deferred else dict(self.definition)
+
+
+class FixedSearch:
+    """A search over tools that are given once. Conversations may share one."""
+
+    def __init__(
+        self, tools: object, router: Router | None, k: int, always: str | Iterable[str]
+    ) -> None:
+        if isinstance(tools, Router):
+            router = tools if router is None else router
+            tools = tools.tools
+        self._catalog = catalog = Catalog(tools)
+        pinned = {catalog.find(name).identity for name in name_set(always)}
+        self._entries = [self._entry(tool, tool.identity in pinned) for tool in catalog]
+        self._deferred = [entry for entry in self._entries if entry.deferred]
+        self._finder: Finder[Entry] = Finder(router, k, None, attrgetter("tool"))
+        self._finder.view(self._deferred)  # now, so that no conversation waits for the encoder
+
+    def find(self, name: str) -> Tool:
+        """The tool that the model calls by this name. Its `source` is the object that you gave."""
+        return self._catalog.find(name)
+
+    def _definition(self, tool: Tool, source: Mapping[str, Any]) -> dict[str, Any]:
+        """The provider's definition of one of the caller's own tools."""
+        raise NotImplementedError
+
+    def _entry(self, tool: Tool, pinned: bool) -> Entry:
+        source = as_mapping(tool.source) or {}
+        builtin = is_builtin(source)
+        definition = dict(source) if builtin else self._definition(tool, source)
+        deferred = definition.pop("defer_loading", not builtin)
+        return Entry(tool, definition, bool(deferred) and not pinned)
+
+    def _as_given(self, tool: Tool, source: Mapping[str, Any]) -> dict[str, Any]:
+        """A definition that is already the provider's, renamed only if its name is shared."""
+        name = tool.name if self._catalog.name_of(tool) == tool.name else tool.portable_name
+        return {key: source[key] for key in source if key not in _ROUTING_FIELDS} | {"name": name}
+
+
+def refuse_tools(request: Mapping[str, Any]) -> None:
+    if "tools" in request:
+        raise InputError("prepare() supplies `tools`. Give all of yours to ToolSearch instead.")
+
+
+def query_in(arguments: object) -> str:
+    """The query of a search call. A model's malformed call has none, and so finds nothing."""
+    if isinstance(arguments, str):
+        with suppress(ValueError, RecursionError):
+            arguments = json.loads(arguments)
+    query = arguments.get("query") if isinstance(arguments, dict) else arguments
+    return query if isinstance(query, str) else ""
