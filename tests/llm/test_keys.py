@@ -1,6 +1,6 @@
 import pytest
 
-from whichtool import LLMError
+from whichtool import LLMError, Router
 from whichtool.llm import AnthropicMessages, OpenAIChat
 from whichtool.llm._endpoint import find_endpoint
 
@@ -72,3 +72,10 @@ def test_bad_arguments(sdk, arguments, said):
     with pytest.raises(LLMError, match=said) as raised:
         PROVIDERS[sdk](**arguments)
     assert "secret" not in str(raised.value)
+
+
+def test_a_saved_router_holds_no_key_and_takes_an_llm_again(connect, unsure, tmp_path):
+    folder = tmp_path / "saved"
+    unsure(connect(api_key="hunter2-0123456789")).save(folder)
+    assert not any(b"hunter2" in path.read_bytes() for path in folder.rglob("*") if path.is_file())
+    assert Router.load(folder, llm=connect()).route("What's the weather in Oslo?").stage == "llm"

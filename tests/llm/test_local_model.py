@@ -27,11 +27,15 @@ def base_url(tmp_path_factory):
         port = free.getsockname()[1]
     command = [sys.executable, "-m", "transformers.cli.transformers", "serve", MODEL]
     options = ["--host", "127.0.0.1", "--port", str(port), "--device", "cpu", "--dtype", "float32"]
-    quiet = {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_UPDATE_CHECK": "1"}
+    settings = {
+        "OMP_NUM_THREADS": "1",
+        "HF_HUB_DISABLE_TELEMETRY": "1",
+        "HF_HUB_DISABLE_UPDATE_CHECK": "1",
+    }
     log = tmp_path_factory.mktemp("serve") / "log"
     with log.open("w") as output:
         process = subprocess.Popen(
-            command + options, stdout=output, stderr=output, env=os.environ | quiet
+            command + options, stdout=output, stderr=output, env=os.environ | settings
         )
     try:
         ends = time.monotonic() + 300
@@ -55,9 +59,7 @@ def test_a_real_model_is_asked_and_read(base_url):
     decision = router.route(ASK)
     assert decision.llm.input_tokens > 100
     assert decision.llm.output_tokens > 0
-    # A model this small may answer anything. Either way, the decision must be a sound one.
-    assert decision.stage == ("retrieval" if decision.llm.error else "llm")
-    assert "its answer" in (decision.llm.error or "its answer")
+    assert (decision.stage, decision.llm.error) == ("llm", None)
     assert {each.tool for each in decision.shortlist} <= set(TOOLS)
     assert asyncio.run(router.aroute(ASK)) == decision
 
