@@ -12,7 +12,9 @@ from whichtool._retrieval.weights import DATA
 
 for kind in sys.argv[1:] or KINDS:
     embedder = embedder_for(kind)
-    weights = fit(episodes.collect(embedder), dialogues.collect(embedder))
+    weights = fit(
+        episodes.collect(embedder), dialogues.collect(embedder), knows_encoder=kind in PRESETS
+    )
     weights.save(DATA / f"{kind}.weights.npz")
     if kind in PRESETS:
         np.savez(DATA / f"{kind}.space.npz", allow_pickle=False, **embedder.space._asdict())

@@ -88,13 +88,18 @@ def clinc_requests(split: str, intents: set[str]) -> list[str]:
     return [line["query"] for line in shuffled(lines) if intents.intersection(line["tools"])]
 
 
-def off_topic(*, for_fitting: bool) -> dict[str, list[str]]:
-    """Requests that need no tool, by source: one part to fit and choose on, another to score."""
+def own_off_topic() -> list[str]:
+    lines = (OWN / "no_tool.jsonl").read_text(encoding="utf-8").splitlines()
+    return [json.loads(line)["query"] for line in lines]
+
+
+def off_topic(*, for_choosing: bool) -> dict[str, list[str]]:
+    """Public requests that need no tool: a part to choose settings on, and one to score."""
     small_talk = {tool.name for tool in tools_of("clinc150") if tool.server == "small_talk"}
     needless = [line["query"] for line in shuffled(lines_of("metatool")) if not line["tools"]]
     return {
-        "clinc150": clinc_requests("train" if for_fitting else "test", small_talk)[:450],
-        "metatool": [text for text in needless if in_first_half(text) == for_fitting],
+        "clinc150": clinc_requests("train" if for_choosing else "test", small_talk)[:450],
+        "metatool": [text for text in needless if in_first_half(text) == for_choosing],
     }
 
 

@@ -2,13 +2,14 @@
 
 import random
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from fitting import datasets
 from fitting.episodes import Stage
 from whichtool._messages import read_turns
 from whichtool._progress import progress
-from whichtool._retrieval.conversation import split_conversation
+from whichtool._retrieval.conversation import open_question, split_conversation
 from whichtool._retrieval.embedder import Embedder
 from whichtool._retrieval.matching import Matches, match
 from whichtool._retrieval.query import Query
@@ -30,8 +31,9 @@ class Dialogue(NamedTuple):
     """The last turn comes first. `right` holds rows of the catalog; none if no tool is needed."""
 
     group: str
-    sources: frozenset[str]
+    source: str
     turns: list[Said]
+    offer: Said | None
     right: list[int]
 
 
@@ -40,16 +42,21 @@ def collect(embedder: Embedder) -> list[Dialogue]:
     names = ["sgd", "bfcl_multi_turn", "metatool", "toolalpaca", "restbench_tmdb"]
     for name in progress(names + datasets.own_sets(), "Playing conversations"):
         stage = Stage(name, datasets.tools_of(name), embedder)
-        source = datasets.source_of(name)
-        matched: dict[tuple[bool, str], Said] = {}
-        for group, messages, right in _scripts(stage):
-            last, earlier = split_conversation(read_turns(messages))
-            for turn in {(True, last), *earlier}.difference(matched):
-                query = stage.query(turn[1])
-                matched[turn] = Said(*turn, query, match(query, stage.index))
-            turns = [matched[turn] for turn in [(True, last), *earlier]]
-            dialogues.append(Dialogue(group, frozenset([source]), turns, right))
+        dialogues += _played(stage)
     return dialogues
+
+
+def _played(stage: Stage) -> Iterator[Dialogue]:
+    @cache
+    def said(is_user: bool, text: str) -> Said:
+        query = stage.query(text)
+        return Said(is_user, text, query, match(query, stage.index))
+
+    for group, messages, right in _scripts(stage):
+        last, earlier = split_conversation(read_turns(messages))
+        turns = [said(*turn) for turn in [(True, last), *earlier]]
+        offer = said(False, question) if (question := open_question(earlier)) else None
+        yield Dialogue(group, datasets.source_of(stage.name), turns, offer, right)
 
 
 def _scripts(stage: Stage) -> Iterator[tuple[str, list[dict[str, str]], list[int]]]:
@@ -68,7 +75,7 @@ def _scripts(stage: Stage) -> Iterator[tuple[str, list[dict[str, str]], list[int
     lines = datasets.valid_lines(stage.name)[-200:]
     agreements = datasets.clinc_requests("train", {"yes"})
     endings = datasets.clinc_requests("train", {"thank_you", "goodbye", "what_are_your_hobbies"})
-    for line in lines[: 40 if is_own else 200]:
+    for line in lines[: 25 if is_own else 200]:
         before = [_user(other["query"]) for other in chance.sample(lines, chance.randint(1, 3))]
         messages = _with_replies([*before, _user(line["query"])], chance)
         yield "switch", messages, stage.rows(line)

@@ -31,10 +31,10 @@ class Episode(NamedTuple):
 
     kind: Kind
     name: str
-    sources: frozenset[str]
+    source: str
     matches: Matches
     right: np.ndarray  # for each candidate
-    destructive: np.ndarray
+    tools: list[Tool]
 
 
 class Stage:
@@ -49,20 +49,18 @@ class Stage:
         return [self.index.rows[self.catalog.find(name).qualified_name] for name in line["tools"]]
 
     def query(self, text: str) -> Query:
-        return self.embedder.remembered_query(passages(text)[0][0])
+        return self.embedder.remembered_query(next(iter(passages(text))))
 
-    def play(
-        self, kind: Kind, query: Query, index: Index, right: Sequence[int] = (), *sources: str
-    ) -> Episode:
+    def play(self, kind: Kind, query: Query, index: Index, right: Sequence[int] = ()) -> Episode:
         matches = match(query, index)
         wanted = {id(self.index.tools[row]) for row in right}
         return Episode(
             kind,
             self.name,
-            frozenset([datasets.source_of(self.name), *sources]),
+            datasets.source_of(self.name),
             matches,
             np.array([id(index.tools[row]) in wanted for row in matches.rows]),
-            index.destructive[matches.rows] > 0,
+            [index.tools[row] for row in matches.rows],
         )
 
     def few(self, including: Sequence[int] = (), excluding: Sequence[int] = ()) -> Index:
@@ -140,21 +138,16 @@ def _abstention(embedder: Embedder) -> Iterator[Episode]:
 
 
 def _off_topic(stages: list[Stage]) -> Iterator[Episode]:
+    large = stages[: len(datasets.NINE)]
     stages = [stage for stage in stages if stage.name != "clinc150"]  # it has small-talk tools
-    query_of = stages[0].query
-    asked = [
-        (source, query_of(text))
-        for source, texts in datasets.off_topic(for_fitting=True).items()
-        for text in texts
-    ]
+    asked = [stages[0].query(text) for text in datasets.own_off_topic()]
     for file, field in (("no_tool.txt", "small_talk"), ("go_ahead.txt", "go_ahead")):
-        bank = [query_of(text) for text in (DATA / file).read_text(encoding="utf-8").splitlines()]
+        bank = list(map(stages[0].query, (DATA / file).read_text(encoding="utf-8").splitlines()))
         vectors = np.array([query.vector for query in bank])
         for query in bank:  # as if it were not in the bank itself
-            nearest_other = float(np.sort(vectors @ query.vector)[-2])
-            asked.append(("own", query._replace(**{field: nearest_other})))
+            asked.append(query._replace(**{field: float(np.sort(vectors @ query.vector)[-2])}))
     chance = random.Random(0)
-    for source, query in asked:
-        for stage in chance.sample(stages[: len(datasets.NINE)], 3) + chance.sample(stages, 2):
-            yield stage.play("off topic", query, stage.index, (), source)
-        yield stage.play("off topic", query, stage.few(), (), source)
+    for query in asked:
+        for stage in chance.sample(large, 3) + chance.sample(stages, 2):
+            yield stage.play("off topic", query, stage.index)
+        yield stage.play("off topic", query, stage.few())

@@ -3,57 +3,67 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from zlib import crc32
 
 import numpy as np
 
-from fitting.dialogues import Dialogue
+from fitting.cuts import fit_cuts
+from fitting.dialogues import Dialogue, Said
 from fitting.episodes import Episode
 from fitting.optimise import fit_gate, fit_network, fit_ranker
 from whichtool._arrays import Floats, softmax
-from whichtool._decision import MAX_SHORTLIST, stricter
 from whichtool._retrieval import conversation, scoring
 from whichtool._retrieval.conversation import Reading
+from whichtool._retrieval.scoring import Weighed
 from whichtool._retrieval.weights import Cuts, Network, Weights
 
 # How common each situation is taken to be. Probabilities are right for traffic like this.
-_MIX = {"whole": 0.45, "few": 0.35, "named": 0.01, "tool missing": 0.11, "off topic": 0.08}
+_MIX = {"whole": 0.42, "few": 0.33, "named": 0.01, "tool missing": 0.09, "off topic": 0.15}
 _DIALOGUE_MIX = {
     "sgd": 4,
     "bfcl_multi_turn": 2,
-    "written": 1,
+    "written": 3,
     "switch": 2,
     "agreed": 0.5,
-    "ended": 0.7,
+    "ended": 1,
 }
-
-# Each is a little stricter than what is promised, since the promise is about new catalogs.
-_PRECISION = 0.915
-_VALID_REFUSED = 0.02
-_MEAN_SHORTLIST = 6.3
+_CHATTER_FOLDS = 4
 
 
 def fit(
-    episodes: list[Episode], dialogues: list[Dialogue], without: Collection[str] = ()
+    episodes: list[Episode],
+    dialogues: list[Dialogue],
+    *,
+    knows_encoder: bool = True,
+    without: Collection[str] = (),
 ) -> Weights:
     """Weights that have seen nothing of the sources in `without`."""
-    episodes = [episode for episode in episodes if episode.sources.isdisjoint(without)]
+    episodes = [episode for episode in episodes if episode.source not in without]
     match, blend = _fit_scores([episode for episode in episodes if episode.right.any()])
-    weighed = [scoring.weigh(episode.matches, match, blend) for episode in episodes]
+    chatter, unseen = _fit_chatter(episodes) if knows_encoder else _no_chatter(episodes)
+    weighed = [
+        scoring.weigh(episode.matches, scoring.part_scores(episode.matches, match), blend, probe)
+        for episode, probe in zip(episodes, unseen, strict=True)
+    ]
     right, fits = _fit_chances(
-        [evidence for _, _, evidence in weighed],
-        [episode.right[order] for episode, (order, _, _) in zip(episodes, weighed, strict=True)],
+        weighed,
+        [episode.right for episode in episodes],
         np.array([episode.kind not in ("tool missing", "off topic") for episode in episodes]),
         _importance(episodes),
     )
-    alone = Weights(match, blend, right, fits, match, match, right, fits, Cuts(1, 0, 0))
-    alone = replace(alone, cuts=_fit_cuts([e for e in episodes if e.kind == "whole"], alone))
-    dialogues = [dialogue for dialogue in dialogues if dialogue.sources.isdisjoint(without)]
-    return _fit_conversations(dialogues, alone) if dialogues else alone
+    # The conversation's weights and the cuts are place-holders until their own stages.
+    weights = Weights(
+        match, blend, chatter, right, fits, match, match, right, fits, Cuts(1, 0, 0, 0)
+    )
+    whole = [pair for pair in zip(episodes, unseen, strict=True) if pair[0].kind == "whole"]
+    weights = replace(weights, cuts=fit_cuts([(e, replace(weights, chatter=p)) for e, p in whole]))
+    dialogues = [dialogue for dialogue in dialogues if dialogue.source not in without]
+    return _fit_conversations(dialogues, weights) if dialogues else weights
 
 
 def _importance(episodes: Sequence[Episode]) -> Floats:
-    """Each kind gets its share of the mix; within a kind, small sets count for more than their size."""
-    groups = [(episode.kind, min(episode.sources) == "own" or episode.name) for episode in episodes]
+    """Each kind gets its share of the mix, and within it each set by the root of its size."""
+    groups = [(e.kind, e.source if e.source == "own" else e.name) for e in episodes]
     sizes = Counter(groups)
     totals: Counter[str] = Counter()
     for (kind, _), size in sizes.items():
@@ -73,10 +83,10 @@ def _fit_scores(episodes: list[Episode]) -> tuple[Floats, Floats]:
     parts = [scoring.part_scores(episode.matches, match) for episode in several]
     blend = fit_ranker(
         [
-            scoring.blend_features(e.matches, p, softmax(p))
-            for e, p in zip(several, parts, strict=True)
+            scoring.blend_features(episode.matches, scores, softmax(scores))
+            for episode, scores in zip(several, parts, strict=True)
         ],
-        [each[0] for each in parts],
+        [scores[0] for scores in parts],
         [episode.right for episode in several],
         _importance(several),
         decay=1e-2,
@@ -84,64 +94,79 @@ def _fit_scores(episodes: list[Episode]) -> tuple[Floats, Floats]:
     return match, blend
 
 
+def _fit_chatter(episodes: list[Episode]) -> tuple[Floats, list[Floats]]:
+    """The probe; and for each episode one that saw neither its request nor, if valid, its source.
+
+    Later stages are fitted on the latter, or they would trust the probe as much as it trusts itself.
+    """
+    keys = [episode.matches.vector.tobytes() for episode in episodes]
+    sources = sorted({episode.source for episode in episodes})
+    folds = _CHATTER_FOLDS
+    fold = (
+        np.array(
+            [
+                crc32(key) if episode.kind == "off topic" else sources.index(episode.source)
+                for episode, key in zip(episodes, keys, strict=True)
+            ]
+        )
+        % folds
+    )
+    usable = ("whole", "few", "off topic")
+    distinct = np.array(
+        list({keys[i]: i for i, e in enumerate(episodes) if e.kind in usable}.values())
+    )
+
+    def probe(chosen: np.ndarray) -> Floats:
+        requests = [episodes[i] for i in chosen]
+        chatty = np.array([episode.kind == "off topic" for episode in requests])
+        vectors = np.array([episode.matches.vector for episode in requests])
+        balance = np.where(chatty, 1 / chatty.sum(), 1 / (~chatty).sum())
+        fitted = fit_network(vectors, chatty, balance, hidden=0, decay=1e-2)
+        return np.append(fitted.inner, fitted.bias)
+
+    unseen = [probe(distinct[fold[distinct] != each]) for each in range(folds)]
+    return probe(distinct), [unseen[each] for each in fold]
+
+
+def _no_chatter(episodes: list[Episode]) -> tuple[Floats, list[Floats]]:
+    return np.zeros(0), [np.zeros(0)] * len(episodes)
+
+
 def _fit_chances(
-    evidence: list[Floats], right: list[np.ndarray], valid: np.ndarray, importance: Floats
+    weighed: list[Weighed], right: list[np.ndarray], valid: np.ndarray, importance: Floats
 ) -> tuple[Network, Network]:
     # The winner's probability decides, so it counts most; the long tail is only sampled.
     places = np.array([0, 1, 2, 3, 4, 6, 9, 13, 20])
     emphasis = np.array([4.0, 1, 1, 1, 1, 1, 1, 1, 1])
     kept = [(i, places[places < len(right[i])]) for i in np.flatnonzero(valid)]
     is_right = fit_network(
-        np.concatenate([evidence[i][rows] for i, rows in kept]),
-        np.concatenate([right[i][rows] for i, rows in kept]),
+        np.concatenate([weighed[i].evidence[rows] for i, rows in kept]),
+        np.concatenate([right[i][weighed[i].order[rows]] for i, rows in kept]),
         np.concatenate([importance[i] * emphasis[: len(rows)] for i, rows in kept]),
         hidden=6,
         decay=3e-4,
     )
-    summaries = np.array([scoring.summary(each) for each in evidence])
-    return is_right, fit_network(summaries, valid, importance, hidden=8, decay=2e-4)
-
-
-def _fit_cuts(episodes: list[Episode], weights: Weights) -> Cuts:
-    estimates = [scoring.estimate(episode.matches, weights) for episode in episodes]
-    winners = [
-        e.matches.rows == found.rows[0] for e, found in zip(episodes, estimates, strict=True)
-    ]
-    right = np.array([e.right[won][0] for e, won in zip(episodes, winners, strict=True)])
-    harmful = np.array([e.destructive[won][0] for e, won in zip(episodes, winners, strict=True)])
-    fits = np.array([found.fit for found in estimates])
-    best = fits * np.array([found.chances[0] for found in estimates])
-    sizes = Counter(episode.name for episode in episodes)
-    equal = np.array([1 / sizes[episode.name] for episode in episodes])
-
-    def selected(cut: float) -> np.ndarray:
-        return best >= np.where(harmful, stricter(cut), cut)
-
-    select = next(
-        cut
-        for cut in np.arange(0.5, 1, 0.005)
-        if np.average(right, weights=equal * selected(cut)) >= _PRECISION
-    )
-    none = np.quantile(fits, _VALID_REFUSED, weights=equal, method="inverted_cdf")
-    unsure = ~selected(select) & (fits >= none)
-    listed = np.array([found.chances[:MAX_SHORTLIST] for found in estimates])
-    shortlist = next(
-        cut
-        for cut in np.arange(0.002, 1, 0.001)
-        if np.average((listed >= cut).sum(1), weights=equal * unsure) <= _MEAN_SHORTLIST
-    )
-    return Cuts(float(select), float(none), float(shortlist))
+    summaries = np.array([scoring.summary(each.evidence) for each in weighed])
+    return is_right, fit_network(summaries, valid, importance, hidden=8, decay=3e-4)
 
 
 def _fit_conversations(dialogues: list[Dialogue], weights: Weights) -> Weights:
-    turns = {id(said): said for dialogue in dialogues for said in dialogue.turns}
-    read = {
-        key: Reading(said.text, said.query, scoring.estimate(said.matches, weights))
-        for key, said in turns.items()
-    }
+    readings: dict[int, Reading] = {}
+
+    def read(said: Said) -> Reading:
+        if id(said) not in readings:
+            readings[id(said)] = Reading(
+                said.text, said.query, scoring.estimate(said.matches, weights)
+            )
+        return readings[id(said)]
+
     contexts = [
-        conversation.gather(read[id(last)], [(said.is_user, read[id(said)]) for said in earlier])
-        for last, *earlier in (dialogue.turns for dialogue in dialogues)
+        conversation.gather(
+            read(dialogue.turns[0]),
+            [(said.is_user, read(said)) for said in dialogue.turns[1:]],
+            dialogue.offer and read(dialogue.offer),
+        )
+        for dialogue in dialogues
     ]
     right = [np.isin(c.rows, d.right) for c, d in zip(contexts, dialogues, strict=True)]
     sizes = Counter(dialogue.group for dialogue in dialogues)
@@ -154,10 +179,9 @@ def _fit_conversations(dialogues: list[Dialogue], weights: Weights) -> Weights:
         [right[i] for i in found],
         importance[found],
     )
-    weighed = [conversation.weigh_context(context, gate, mix) for context in contexts]
     is_right, fits = _fit_chances(
-        [evidence for _, _, evidence, _ in weighed],
-        [each[order] for each, (order, *_) in zip(right, weighed, strict=True)],
+        [conversation.weigh_context(context, gate, mix)[0] for context in contexts],
+        right,
         np.array([bool(dialogue.right) for dialogue in dialogues]),
         importance,
     )

@@ -21,7 +21,8 @@ def unit(vectors: Floats) -> Floats:
 
 def sigmoid(logits: Floats) -> Floats:
     """Log-odds as probabilities."""
-    return 0.5 + 0.5 * np.tanh(0.5 * logits)
+    halves: Floats = 0.5 * np.tanh(0.5 * logits)
+    return 0.5 + halves
 
 
 def logit(probabilities: Floats) -> Floats:

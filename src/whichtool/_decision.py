@@ -1,15 +1,16 @@
 """Probabilities to a decision: selected, unsure or none."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from enum import StrEnum
-from itertools import islice, takewhile
+from itertools import islice
 from typing import Any, Literal, TypeAlias
 
 from whichtool._catalog import Tool
 from whichtool._retrieval.weights import Cuts
 
-MAX_SHORTLIST = 15
+MAX_SHORTLIST = 20
+_LIKELY_NEEDED = 0.3  # a tool this likely is listed even behind a certain one
 
 Stage: TypeAlias = Literal["retrieval", "learned", "llm"]
 
@@ -88,13 +89,16 @@ def decide(
     *,
     k: int | None = None,
     doubt: str | None = None,
+    asks: Iterable[Tool] = (),
 ) -> Decision:
-    """Decide among `candidates`, best first, given the chance `fit` that any tool fits."""
-    others = iter(candidates)
-    best = next(others)
-    # Cutting by probability spends a shortlist's length where it buys the most.
-    likely = takewhile(lambda other: other.probability >= cuts.shortlist * fit, others)
-    shortlist = (best, *islice(likely, (k or MAX_SHORTLIST) - 1))
+    """Decide among `candidates`, best first, given the chance `fit` that any tool fits.
+
+    `asks` are tools that single clauses ask for, and `doubt` is a reason to stay unsure.
+    """
+    shortlist = tuple(
+        islice(shortlisted(candidates, fit, cuts.shortlist, asks), k or MAX_SHORTLIST)
+    )
+    best = shortlist[0]
     if doubt:
         status, reason = Status.UNSURE, doubt
     elif fit > 0 and best.probability >= best.threshold:
@@ -108,3 +112,20 @@ def decide(
         needs = "is destructive, so it needs" if best.tool.destructive else "needs"
         reason = f"{best.name} is {best.probability:.0%} likely but {needs} {best.threshold:.0%}."
     return Decision(status, best.probability, shortlist, stage, reason)
+
+
+def shortlisted(
+    candidates: Iterable[Candidate], fit: float, least_gain: float, asks: Iterable[Tool]
+) -> Iterator[Candidate]:
+    """The best candidate, those that add enough to the chance of a right one, and the asks."""
+    waiting = {id(tool) for tool in asks}
+    all_wrong = 1.0
+    for place, candidate in enumerate(candidates):
+        chance = candidate.probability / fit if fit else 0.0
+        worth_it = chance * all_wrong >= least_gain or chance >= _LIKELY_NEEDED
+        if not place or worth_it or id(candidate.tool) in waiting:
+            waiting.discard(id(candidate.tool))
+            all_wrong *= 1 - chance
+            yield candidate
+        elif not waiting:
+            return

@@ -101,8 +101,10 @@ class Snapshot:
     def decide(self, ranking: Ranking | None, k: int | None) -> Decision:
         if ranking is None:
             return Decision(Status.NONE, 0.0, (), "retrieval", "There are no tools to choose from.")
-        fit, doubt = ranking.retrieved.estimate.fit, ranking.retrieved.doubt
-        decision = decide(ranking, fit, ranking.cuts, ranking.stage, k=k, doubt=doubt)
+        found, doubt = ranking.retrieved.estimate, ranking.retrieved.doubt
+        asks = [ranking.retriever.index.tools[row] for row in found.asks]
+        cuts, stage = ranking.cuts, ranking.stage
+        decision = decide(ranking, found.fit, cuts, stage, k=k, doubt=doubt, asks=asks)
         if self.has_fitted_weights or self.calibration:
             return decision
         return replace(decision, reason=decision.reason + _UNCALIBRATED)

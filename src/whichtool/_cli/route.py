@@ -10,8 +10,8 @@ import click
 
 from whichtool import Decision, Router, Status, WordMatch
 from whichtool._cli.options import RouterSource, json_option, router_options
-from whichtool._cli.table import table
 from whichtool._messages import Request, load_messages
+from whichtool._table import table
 from whichtool._text import printable
 
 _COLOURS = {Status.SELECTED: "green", Status.UNSURE: "yellow", Status.NONE: "red"}

@@ -22,7 +22,7 @@ _STARTS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _BRAND = re.compile(r"\b[A-Za-z][a-z]{0,12}[A-Z][A-Za-z]{1,12}\b")
 
-_STOP_WORDS = frozenset(
+STOP_WORDS = frozenset(
     """a about also am an and are as at be been being but by can could did didn do does doesn don
     for from had has have he her here him his how i if in into is isn it its just may me might mine
     must my of on or our please s shall she should so that the their them then there these they this
@@ -44,7 +44,7 @@ def split_words(text: str) -> list[str]:
 def terms_of(word: str) -> tuple[int, ...]:
     """A word's stem, hashed; none for a stop word, and one a character pair in unspaced scripts."""
     letters = _LETTERS.match(word)
-    if not letters or (bare := letters[0].casefold()) in _STOP_WORDS:
+    if not letters or (bare := letters[0].casefold()) in STOP_WORDS:
         return ()
     if _STARTS_UNSPACED.match(bare):
         stems = ["".join(pair) for pair in pairwise(bare)] or [bare]

@@ -3,11 +3,11 @@
 from textwrap import fill
 from typing import TYPE_CHECKING, NamedTuple
 
-from whichtool._cli.table import table
 from whichtool._evaluation.measures import MEASURES, counted, shown
 from whichtool._evaluation.outcomes import Outcome, StrategyCost
 from whichtool._messages import read_turns
 from whichtool._retrieval.conversation import split_conversation
+from whichtool._table import table
 from whichtool._text import printable
 
 if TYPE_CHECKING:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from math import log
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +10,14 @@ import numpy as np
 from whichtool._arrays import Floats, Ints, logit, sigmoid, softmax
 from whichtool._messages import Turn
 from whichtool._retrieval.query import Query
-from whichtool._retrieval.scoring import Estimate, chances
+from whichtool._retrieval.scoring import Estimate, Weighed, chances
 from whichtool._retrieval.weights import Weights
 
 MAX_EARLIER_TURNS = 10
 _DECAYS = np.array([[0.5], [0.85]], np.float32)  # a turn's weight against the next one's
 _FLOOR = 8.0  # a tool this far behind a turn's best is as good as unmentioned
+_QUESTION = re.compile(r"(?:[^.?!\n]|\.(?=\w))+\?")
+_QUESTION_WITHIN = 300  # characters from the end of the turn
 _CONTINUES = re.compile(r"\W*(?:and|also|what about|how about|same|again|no|yes|yeah)\b", re.I)
 _POINTS_BACK = re.compile(r"\b(?:it|that|them|those|ones?|too|again|instead|another|same)\b", re.I)
 
@@ -52,56 +55,70 @@ def split_conversation(turns: Sequence[Turn]) -> tuple[str, list[tuple[bool, str
     return spoken[last][1], spoken[last + 1 : last + 1 + MAX_EARLIER_TURNS]
 
 
-def gather(last: Reading, earlier: Sequence[tuple[bool, Reading]]) -> Context:
-    estimates = [last.estimate, *(reading.estimate for _, reading in earlier)]
+def open_question(earlier: Sequence[tuple[bool, str]]) -> str | None:
+    """What the assistant has just asked, if anything: a "yes" answers that and nothing else."""
+    is_user, text = earlier[0]
+    questions = None if is_user else _QUESTION.findall(text[-_QUESTION_WITHIN:])
+    return questions[-1].strip() if questions else None
+
+
+def gather(
+    last: Reading, earlier: Sequence[tuple[bool, Reading]], offer: Reading | None
+) -> Context:
+    """`offer` is the reading of the open question."""
+    estimates = [r.estimate for r in (last, offer or last, *(reading for _, reading in earlier))]
     rows, columns = np.unique(np.concatenate([e.rows for e in estimates]), return_inverse=True)
     turns = np.repeat(np.arange(len(estimates)), [len(e.rows) for e in estimates])
-    fits = np.array([e.fit for e in estimates], np.float32)
     said = np.zeros((2, len(estimates), len(rows)), np.float32)
     leads = np.concatenate([e.scores - e.scores[0] for e in estimates])
     said[0, turns, columns] = np.maximum(leads + _FLOOR, 0)
     said[1, turns, columns] = np.concatenate([e.chances for e in estimates])
 
+    fits = np.array([e.fit for e in estimates[2:]])
     by_user = np.array([is_user for is_user, _ in earlier])
     ages = by_user.cumsum() - by_user  # in exchanges, so that silent assistants change nothing
-    recency = (_DECAYS**ages * fits[1:]).astype(np.float32)
-    summed = (np.concatenate([recency * by_user, recency * ~by_user]) @ said[:, 1:]).reshape(8, -1)
+    recency = _DECAYS**ages * fits
+    mixes = np.zeros((6, len(estimates)), np.float32)
+    mixes[:2, 2:], mixes[2:4, 2:] = recency * by_user, recency * ~by_user
+    if offer:
+        mixes[4:, 1] = last.query.go_ahead * np.array([1, offer.estimate.fit])
+    by_score, by_chance = mixes @ said
 
-    topic = summed[4] + summed[6]
-    is_user, before = earlier[0]
+    topic = by_chance[0] + by_chance[2]
     signs = [
         1.0,
         *logit(np.array([last.estimate.fit, last.estimate.chances[0]])),
+        last.estimate.scores[0] / _FLOOR,
         last.query.small_talk,
         last.query.go_ahead,
-        np.log(len(last.query.terms)),
+        log(len(last.query.terms)),
         _CONTINUES.match(last.text) is not None,
         _POINTS_BACK.search(last.text) is not None,
-        not is_user and "?" in before.text[-200:],
+        offer is not None,
         said[0, 0, topic.argmax()] / _FLOOR,
         min(1.0, topic.max()),
-        fits[1:].max(),
+        fits.max(),
     ]
-    return Context(rows, said[:, 0], summed, np.array(signs, np.float32))
+    earlier_turns = np.concatenate([by_score, by_chance])
+    return Context(rows, said[:, 0], earlier_turns, np.array(signs, np.float32))
 
 
 def estimate_in_context(context: Context, weights: Weights) -> tuple[Estimate, float]:
     """The conversation's candidates, and how far (0 to 1) they rest on its earlier turns."""
-    order, scores, evidence, lean = weigh_context(context, weights.gate, weights.context)
+    (order, scores, evidence), lean = weigh_context(context, weights.gate, weights.context)
     found = chances(evidence, weights.right_in_context, weights.fits_in_context)
     return Estimate(context.rows[order], scores, *found), lean
 
 
-def weigh_context(
-    context: Context, gate: Floats, mix: Floats
-) -> tuple[Ints, Floats, Floats, float]:
-    """The candidates' order; in that order, their scores and evidence; and the gate's opening."""
+def weigh_context(context: Context, gate: Floats, mix: Floats) -> tuple[Weighed, float]:
+    """The candidates in order, and how far the gate is open."""
     lean = float(sigmoid(context.signs @ gate))
     scores = context.last[0] + lean * (mix @ leaned_on(context))
     order = (-scores).argsort(kind="stable")
     own = np.concatenate([logit(softmax(scores))[None], context.last, lean * context.earlier])
     shared = np.broadcast_to(np.append(context.signs[1:], lean), (len(order), len(context.signs)))
-    return order, scores[order], np.concatenate([own.T[order], shared], 1, dtype=np.float32), lean
+    evidence = np.concatenate([own.T[order], shared], 1, dtype=np.float32)
+    return Weighed(order, scores[order], evidence), lean
 
 
 def leaned_on(context: Context) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from whichtool._arrays import Floats, Ints
 from whichtool._catalog import Tool
-from whichtool._request.spelling import Speller
+from whichtool._encoding.words import terms_of
 from whichtool._retrieval.profile import Profile
 
 _BM25_K1, _BM25_B = 1.2, 0.75
@@ -48,6 +48,8 @@ class Index:
         self.tools = [tool for tool, _ in rows]
         self.profiles = profiles = [profile for _, profile in rows]
         self.destructive = np.array([tool.destructive for tool in self.tools], np.float32)
+        self.actions = np.array([p.action for p in profiles])
+        self.word_counts = np.array([len(p.words) for p in profiles])
         has_words = len(profiles[0].gist) > 0
         self.gists = np.array([p.gist if has_words else p.vectors[0] for p in profiles])
         self.terms = terms = Postings([profile.terms for profile in profiles])
@@ -84,6 +86,9 @@ class Index:
         """Each tool's row, by its qualified name."""
         return {tool.qualified_name: row for row, tool in enumerate(self.tools)}
 
-    @cached_property
-    def speller(self) -> Speller:
-        return Speller(set(b" ".join(p.spellings for p in self.profiles).decode().split()))
+    def holds(self, word: str) -> bool:
+        """Whether some tool has the word, in any inflection."""
+        return len(self.terms.holders(terms_of(word))) > 0
+
+    def vocabulary(self) -> set[str]:
+        return set(b" ".join(profile.spellings for profile in self.profiles).decode().split())

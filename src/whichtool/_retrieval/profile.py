@@ -13,9 +13,10 @@ from whichtool._arrays import Floats, Ints, dots, unit
 from whichtool._catalog import Tool, parameter_texts
 from whichtool._encoding.encoder import Encoded, Passage
 from whichtool._encoding.words import brand_terms, name_key, phrases_of, split_words, terms_of
+from whichtool._retrieval.actions import action_of
 from whichtool._retrieval.space import Space
 
-FORMAT = 1  # raise it when a profile of the same text would differ: it is part of the cache's key
+FORMAT = 3  # raise it when a profile of the same text would differ: it is part of the cache's key
 MAX_TOKENS = 128
 MAX_CHARACTERS = 8000  # of a description, and of all parameters
 MAX_EXAMPLES = 100
@@ -25,7 +26,7 @@ _LEAD_WORDS = 12  # a word's importance falls by 1/e over this many: a tool says
 
 _SEPARATORS = re.compile(r"[\W_]+")
 _SPELLING = re.compile(r"[a-z]{3,20}")
-_HEADER = struct.Struct("<6I")
+_HEADER = struct.Struct("<7I")
 
 
 class ToolText(NamedTuple):
@@ -70,16 +71,21 @@ class Profile(NamedTuple):
     phrases: Ints
     words: Ints  # unit vectors times WORD_SCALE; no columns if the encoder has none for words
     spellings: bytes
+    action: int
 
     def to_bytes(self) -> bytes:
         sizes = (*self.vectors.shape, len(self.terms), len(self.phrases), *self.words.shape)
         return b"".join(
-            [_HEADER.pack(*sizes), *(np.asarray(a).tobytes() for a in self[:-1]), self.spellings]
+            [
+                _HEADER.pack(*sizes, self.action),
+                *(np.asarray(a).tobytes() for a in self[:-2]),
+                self.spellings,
+            ]
         )
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Profile":
-        texts, width, terms, phrases, words, word_width = _HEADER.unpack_from(data)
+        texts, width, terms, phrases, words, word_width, action = _HEADER.unpack_from(data)
         layout = [
             ((texts, width), "<f4"),
             (word_width, "<f4"),
@@ -92,7 +98,7 @@ class Profile(NamedTuple):
         for shape, kind in layout:
             arrays.append(np.ndarray(shape, kind, data, offset))
             offset += arrays[-1].nbytes
-        return cls._make([*arrays, data[offset:]])
+        return cls._make([*arrays, data[offset:], action])
 
 
 def build_profile(
@@ -109,7 +115,8 @@ def build_profile(
     counts = Counter(dict.fromkeys(with_vectors, 0))
     counts.update(chain(*said, brand_terms(f"{text.server} {text.name} {text.description}")))
 
-    name = {term for word in split_words(text.title()[1]) for term in terms_of(word)}
+    name_words = split_words(text.title()[1])
+    name = {term for word in name_words for term in terms_of(word)}
     own = max(1, min(len(set(read[0])), len(with_vectors)))
     roles = np.zeros((len(counts), 3), np.float32)
     roles[:, 0] = list(counts.values())
@@ -135,6 +142,7 @@ def build_profile(
         np.array(phrases, np.uint32),
         np.rint(words * WORD_SCALE).astype(np.int8),
         " ".join(sorted(set(_SPELLING.findall(spoken.lower())))).encode(),
+        action_of(name_words, split_words(text.description[:40])),
     )
 
 

@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from whichtool._arrays import Floats, Ints, dots, unit
-from whichtool._encoding.words import terms_of
 from whichtool._messages import Turn
 from whichtool._request.paste import passages
 from whichtool._request.script import is_mostly_latin
-from whichtool._request.spelling import respell
+from whichtool._request.spelling import Speller
 from whichtool._retrieval.conversation import (
     Reading,
     estimate_in_context,
     gather,
+    open_question,
     split_conversation,
 )
 from whichtool._retrieval.embedder import Embedder
@@ -46,6 +46,8 @@ class Retriever:
     def __init__(self, embedder: Embedder, weights: Weights, index: Index) -> None:
         self.embedder, self.weights, self.index = embedder, weights, index
         self._turns: dict[str, Reading] = {}
+        knows = embedder.encoder.knows
+        self._speller = Speller(lambda word: knows(word) or index.holds(word), index.vocabulary)
 
     def retrieve(self, turns: Sequence[Turn]) -> Retrieved:
         text, before = split_conversation(turns)
@@ -55,7 +57,10 @@ class Retriever:
             return Retrieved(found, last.query.vector, [last], self._doubt(last))
         last = self._read_turn(text)
         earlier = [(is_user, self._read_turn(said)) for is_user, said in before]
-        found, lean = estimate_in_context(gather(last, earlier), self.weights)
+        offer = self._read_turn(question) if (question := open_question(before)) else None
+        found, lean = estimate_in_context(gather(last, earlier, offer), self.weights)
+        if lean < 0.5:
+            found = found._replace(asks=last.estimate.asks)
         readings = [last, *(reading for _, reading in earlier)]
         topic = sum(
             0.7**age * r.estimate.fit * r.query.vector for age, r in enumerate(readings[1:])
@@ -66,34 +71,24 @@ class Retriever:
     def remainder(self, retrieved: Retrieved) -> Ints:
         """The rows of the tools that were no candidates, nearest first."""
         nearness = dots(retrieved.readings[0].query.gists[:1], self.index.gists)[0]
-        rows = (-nearness).argsort(kind="stable")
+        rows: Ints = (-nearness).argsort(kind="stable")
         return rows[~np.isin(rows, retrieved.estimate.rows)]
-
-    def respelled(self, text: str) -> str:
-        knows, index = self.embedder.encoder.knows, self.index
-
-        def is_known(word: str) -> bool:
-            return (
-                knows(word) or not (terms := terms_of(word)) or len(index.terms.holders(terms)) > 0
-            )
-
-        return respell(text, is_known, lambda word: index.speller.nearest(word))
 
     def _read_turn(self, text: str) -> Reading:
         """Remembered, so that a conversation's new turn costs one pass of the encoder."""
         parts = passages(text)
-        key = "\0".join(part for part, _ in parts)
+        key = "\0".join(parts)
         if (reading := self._turns.get(key)) is None:
             if len(self._turns) >= _REMEMBERED_TURNS:
                 self._turns.clear()
             reading = self._turns[key] = self._read(parts, self.embedder.remembered_query)
         return reading
 
-    def _read(self, parts: list[tuple[str, float]], encode: Callable[[str], Query]) -> Reading:
+    def _read(self, parts: dict[str, float], encode: Callable[[str], Query]) -> Reading:
         """The reading of the passage that is likeliest to be the ask."""
         readings = []
-        for text, odds in parts:
-            query = encode(self.respelled(text))
+        for text, odds in parts.items():
+            query = encode(self._speller.respell(text))
             found = estimate(match(query, self.index), self.weights)
             readings.append((odds * found.fit * found.chances[0], Reading(text, query, found)))
         return max(readings, key=lambda pair: pair[0])[1]
@@ -101,4 +96,6 @@ class Retriever:
     def _doubt(self, last: Reading) -> str | None:
         if self.embedder.kind == "default" and not is_mostly_latin(last.text):
             return _UNREADABLE
-        return "The request says only what not to do." if last.query.only_prohibits else None
+        if last.query.prohibition and last.query.prohibition.is_all:
+            return "The request says only what not to do."
+        return None

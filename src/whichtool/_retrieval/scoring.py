@@ -8,6 +8,9 @@ from whichtool._arrays import Floats, Ints, logit, sigmoid, softmax
 from whichtool._retrieval.matching import PART_FEATURES, Matches
 from whichtool._retrieval.weights import Network, Weights
 
+_RIVAL_MARGIN = 1.5  # a tool this close behind a clause's best may be the one that it asks for
+_TOOLS_A_CLAUSE = 3
+
 
 class Estimate(NamedTuple):
     """Candidates, best first."""
@@ -16,37 +19,47 @@ class Estimate(NamedTuple):
     scores: Floats  # softmax logits
     chances: Floats  # that each is a right tool, given that some tool fits
     fit: float  # the chance that some tool fits
+    asks: frozenset[int] = frozenset()  # the rows that single clauses ask for
+
+
+class Weighed(NamedTuple):
+    """`scores` and `evidence` are in the order of `order`, which is best first."""
+
+    order: Ints
+    scores: Floats
+    evidence: Floats  # candidates by inputs of a Network
 
 
 def estimate(matches: Matches, weights: Weights) -> Estimate:
-    order, scores, evidence = weigh(matches, weights.match, weights.blend)
-    return Estimate(matches.rows[order], scores, *chances(evidence, weights.right, weights.fits))
-
-
-def weigh(matches: Matches, match: Floats, blend: Floats) -> tuple[Ints, Floats, Floats]:
-    """The candidates' order; and in that order, their scores and the evidence on each."""
-    parts = part_scores(matches, match)
-    shares = softmax(parts)
-    scores = parts[0]
-    if len(parts) > 1:
-        scores = scores + blend_features(matches, parts, shares) @ blend
-    order = (-scores).argsort(kind="stable")
-    count = len(matches.features)
-    evidence = np.empty((count + 4 + len(matches.facts), len(scores)), np.float32)
-    evidence[:count] = matches.features[:, 0]
-    evidence[count] = scores
-    evidence[count + 1] = parts.max(0)
-    evidence[count + 2 : count + 4] = logit(np.array([softmax(scores), shares.max(0)]))
-    evidence[count + 4 :].T[:] = matches.facts
-    return order, scores[order], evidence.T[order]
+    parts = part_scores(matches, weights.match)
+    order, scores, evidence = weigh(matches, parts, weights.blend, weights.chatter)
+    asks = _asks(matches.rows, parts[1:], weights.cuts.ask) if len(parts) > 1 else frozenset()
+    return Estimate(
+        matches.rows[order], scores, *chances(evidence, weights.right, weights.fits), asks
+    )
 
 
 def part_scores(matches: Matches, match: Floats) -> Floats:
     """Each candidate's score for the whole request, then for each clause."""
-    features = matches.features
-    return (match @ features.reshape(len(match), -1)).reshape(
-        features.shape[1:]
-    ) - matches.penalties
+    scores = match @ matches.features.reshape(len(match), -1)
+    return scores.reshape(-1, len(matches.rows)) - matches.penalties
+
+
+def weigh(matches: Matches, parts: Floats, blend: Floats, chatter: Floats) -> Weighed:
+    scores, shares = parts[0], softmax(parts)
+    if len(parts) > 1:
+        scores = scores + blend_features(matches, parts, shares) @ blend
+        shares = np.array([softmax(scores), shares.max(0)])
+    count = len(matches.features)
+    evidence = np.empty((len(scores), count + 4 + len(matches.facts)), np.float32)
+    columns = evidence.T
+    columns[:count] = matches.features[:, 0]
+    columns[count] = scores
+    columns[count + 1 : count + 3] = logit(shares)
+    chattiness = chatter[:-1] @ matches.vector + chatter[-1] if len(chatter) else 0.0
+    evidence[:, count + 3 :] = [*matches.facts, chattiness]
+    order = (-scores).argsort(kind="stable")
+    return Weighed(order, scores[order], evidence.take(order, 0))
 
 
 def blend_features(matches: Matches, parts: Floats, shares: Floats) -> Floats:
@@ -66,3 +79,9 @@ def chances(evidence: Floats, right: Network, fits: Network) -> tuple[Floats, fl
 def summary(evidence: Floats) -> Floats:
     """The evidence on the winner, and the best of each kind on any candidate."""
     return np.concatenate([evidence[0], evidence.max(0)])
+
+
+def _asks(rows: Ints, clause_scores: Floats, least: float) -> frozenset[int]:
+    ordered = np.sort(clause_scores)[:, -_TOOLS_A_CLAUSE:]
+    needed = np.maximum(ordered[:, :1], ordered[:, -1:] - _RIVAL_MARGIN)
+    return frozenset(rows[(clause_scores >= np.maximum(needed, least)).any(0)].tolist())

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,7 +29,8 @@ class Cuts(NamedTuple):
 
     select: float  # a tool's default threshold
     none: float  # the chance that any tool fits, below which none does
-    shortlist: float  # a tool's chance, given that some tool fits, that earns it a place
+    shortlist: float  # the gain in the chance of holding a right tool that earns a place
+    ask: float  # the score at which a clause counts as asking for a tool
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Weights:
 
     match: Floats  # a tool's features for a request or clause -> its score
     blend: Floats  # what a request of several clauses adds to that score
+    chatter: Floats  # a request's vector, and 1 -> log-odds that it needs no tool; may be empty
     right: Network  # the chance that a candidate is right, given that some tool fits
     fits: Network  # the chance that some tool fits
     gate: Floats  # how far the last turn leans on earlier ones
@@ -47,7 +49,7 @@ class Weights:
     cuts: Cuts
 
     def save(self, path: Path) -> None:
-        arrays = {}
+        arrays: dict[str, Any] = {}
         for field in fields(self):
             value = getattr(self, field.name)
             parts = value._asdict() if isinstance(value, Network) else {"": value}
@@ -58,10 +60,11 @@ class Weights:
 @cache
 def load_weights(kind: str) -> Weights:
     with np.load(DATA / f"{kind}.weights.npz") as arrays:
-        values = {
+        values: dict[str, Any] = {
             field.name: Network(*(arrays[f"{field.name}.{part}"] for part in Network._fields))
             if field.type is Network
             else arrays[f"{field.name}."]
             for field in fields(Weights)
         }
-    return Weights(**{**values, "cuts": Cuts(*(round(float(cut), 4) for cut in values["cuts"]))})
+    values["cuts"] = Cuts(*(round(float(cut), 4) for cut in values["cuts"]))
+    return Weights(**values)
