@@ -33,12 +33,35 @@ def cluster(tmp_path, monkeypatch):
     assert ray.util.get_node_ip_address() == "127.0.0.1"
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    with ray.init("local", num_cpus=2, include_dashboard=False, object_store_memory=10**8):
+
+    def keep_replicas_on_loopback():
+        # Each opens a port for other deployments on every interface, and no setting changes that.
+        from ray.serve._private import replica
+
+        bind = replica.add_port_to_grpc_server
+        replica.add_port_to_grpc_server = lambda server, _: bind(server, "127.0.0.1:0")
+
+    with ray.init(
+        "local",
+        num_cpus=2,
+        include_dashboard=False,
+        object_store_memory=10**8,
+        runtime_env={"worker_process_setup_hook": keep_replicas_on_loopback},
+    ):
         serve.start(http_options={"host": "127.0.0.1", "port": port})
         url = f"http://127.0.0.1:{port}"
         with httpx2.Client(base_url=url, timeout=60, trust_env=False) as client:
             yield ray, client
         serve.shutdown()
+
+
+def listening_addresses():
+    import psutil  # Ray brings it
+
+    sockets = [
+        each for child in psutil.Process().children(True) for each in child.net_connections()
+    ]
+    return {each.laddr.ip.removeprefix("::ffff:") for each in sockets if each.status == "LISTEN"}
 
 
 def wait_for_replicas(client, count, showing):
@@ -65,6 +88,7 @@ def test_two_replicas_answer_as_one_process_does_and_outlive_a_kill(cluster, rou
     assert answers() == expected
     wait_for_replicas(client, 2, "whichtool_decisions_total{")
     assert client.get("/health", headers={"host": "other.test"}).status_code == 403
+    assert listening_addresses() <= {"127.0.0.1", "::1"}
 
     actors = ray.util.list_named_actors(all_namespaces=True)
     replica = ray.get_actor(**next(each for each in actors if "REPLICA" in each["name"]))

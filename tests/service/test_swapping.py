@@ -1,14 +1,17 @@
+import shutil
 import weakref
 
 import pytest
 
-from whichtool import Router, load_tools
+from whichtool import Example, Router, load_tools
+from whichtool._cli.options import RouterSource
 
 pytest.importorskip("fastapi")
 from whichtool.service._live import LiveRouter
 
 BREW = "- name: brew_coffee\n  description: Brew a cup of coffee.\n"
 TOAST = "- name: make_toast\n  description: Toast a slice of bread.\n"
+ORDERS = {"lattes": "brew_coffee", "bagels": "make_toast"}
 
 
 def following(path):
@@ -83,4 +86,36 @@ def test_a_link_that_is_pointed_elsewhere_is_followed(file):
     live = following(link)
     link.unlink()
     link.symlink_to(other)
+    assert settled(live) == ["make_toast"]
+
+
+def test_a_saved_router_is_followed_with_its_learning(file, tmp_path):
+    folder = tmp_path / "saved"
+    Router(load_tools(file)).save(folder)
+    source = RouterSource(tools=(), encoder=None, router=folder)
+    live = LiveRouter(source.build, source.paths)
+
+    file.write_text(BREW + TOAST)
+    taught = Router(load_tools(file))
+    taught.learn(
+        [Example(f"{n} {word}", [tool]) for n in range(5) for word, tool in ORDERS.items()]
+    )
+    taught.save(folder)
+    assert settled(live) == ["brew_coffee", "make_toast"]
+    assert live.router.route("a latte").to_dict() == taught.route("a latte").to_dict()
+
+    source.paths[0].write_text("{")
+    assert settled(live) == ["brew_coffee", "make_toast"]
+    assert live.stale
+
+
+def test_a_saved_router_may_be_copied_in_with_its_manifest_first(file, tmp_path):
+    served, new = tmp_path / "served", tmp_path / "new"
+    Router(load_tools(file)).save(served)
+    file.write_text(TOAST)
+    Router(load_tools(file)).save(new)
+    live = LiveRouter(lambda: Router.load(served), served / "router.json")
+    shutil.move(new / "router.json", served / "router.json")
+    assert settled(live) == ["brew_coffee"]
+    shutil.copytree(new, served, dirs_exist_ok=True)
     assert settled(live) == ["make_toast"]

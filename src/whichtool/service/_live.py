@@ -32,7 +32,8 @@ class LiveRouter:
                 f"not {quoted(source)}."
             )
         self._source = source
-        self._seen = self._tried = self._stamps()
+        self._seen = self._stamps()
+        self._still_for = 1  # polls since the files last changed; at 1 they are read
         self.router = self._build()
         self.stale = False
         self.reloads = Counter(swapped=0, failed=0)
@@ -55,22 +56,26 @@ class LiveRouter:
     def poll(self) -> None:
         """Reload if the files have changed and then stood still. Half a YAML file may parse."""
         before, self._seen = self._seen, self._stamps()
-        if self._seen != before or self._seen == self._tried:
-            return
-        self._tried = self._seen
+        self._still_for = self._still_for + 1 if self._seen == before else 0
+        # A failure may pass by itself, as when a saved router's other files are still being
+        # copied. So it is tried again after 1, 2, 4, 8... polls.
+        if self._still_for == 1 or (self.stale and self._still_for.bit_count() == 1):
+            self._reload()
+
+    def _reload(self) -> None:
         try:
             router = self._build()
         except Exception as error:  # the caller's own function may raise anything
             self.stale = True
-            self.reloads["failed"] += 1
-            unexpected = not isinstance(error, WhichtoolError)
-            _log.error("Keeping the old router. %s", printable(str(error)), exc_info=unexpected)
+            if self._still_for == 1:
+                self.reloads["failed"] += 1
+                trace = not isinstance(error, WhichtoolError)
+                _log.error("Keeping the old router. %s", printable(str(error)), exc_info=trace)
             return
-        if self._stamps() != self._tried:  # written to while it was being read
-            return
-        self.router, self.stale = router, False
-        self.reloads["swapped"] += 1
-        _log.info("Swapped in a router of %d tools.", len(router.tools))
+        if self._stamps() == self._seen:  # or else it was written to while it was being read
+            self.router, self.stale = router, False
+            self.reloads["swapped"] += 1
+            _log.info("Swapped in a router of %d tools.", len(router.tools))
 
     def _build(self) -> Router:
         router = self._source() if callable(self._source) else self._source
