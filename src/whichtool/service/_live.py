@@ -1,7 +1,9 @@
 """A router that follows its files."""
 
+import ctypes
 import logging
 import os
+import sys
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -61,6 +63,8 @@ class LiveRouter:
         # copied. So it is tried again after 1, 2, 4, 8... polls.
         if self._still_for == 1 or (self.stale and self._still_for.bit_count() == 1):
             self._reload()
+        elif self._still_for == 3:  # by now the old router's last requests are over
+            _return_freed_memory()
 
     def _reload(self) -> None:
         try:
@@ -90,6 +94,12 @@ class LiveRouter:
                     stat = file.stat()
                     stamps[file] = (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
         return stamps
+
+
+def _return_freed_memory() -> None:
+    """glibc would keep the old router's pages, and the process would look twice its size."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def _files_at(path: Path) -> Iterator[Path]:
