@@ -55,6 +55,13 @@ def test_explain_adds_thresholds_and_words(client, router):
     assert "weather" in [match["request_word"] for match in best["matches"]]
 
 
+def test_explain_leads_with_an_llms_pick_from_far_down(serve, router):
+    last = router.rank(WEATHER, 20)[-1].name
+    picking = Router(router.tools, llm=lambda _: json.dumps({"tools": [last]}), strategy="llm")
+    answer = serve(make_app(picking)).post("/v1/explain", json={"request": WEATHER}).json()
+    assert [each["tool"] for each in answer["candidates"][:2]] == [last, "get_weather"]
+
+
 def test_tools_are_listed_as_decisions_name_them_and_without_their_source(serve):
     odd = {"type": "object", "properties": {"n": {"maximum": float("inf"), "title": "\ud83d"}}}
     tools = [

@@ -19,6 +19,7 @@ from whichtool.service._metrics import Metrics
 # A batch runs this many requests at a time, so that other callers' get their turn in between.
 _BATCH_LANES = 8
 _CANDIDATES_EXPLAINED = 5
+_LLM_PICKS_SOUGHT_AMONG = 100
 
 
 def routing_api(live: LiveRouter, metrics: Metrics, *, secured: bool) -> APIRouter:
@@ -65,8 +66,7 @@ def routing_api(live: LiveRouter, metrics: Metrics, *, secured: bool) -> APIRout
         """The decision, and the best candidates with their thresholds and matched words."""
         router = live.router
         decision = await decide(router, body.request, body)
-        count = max(_CANDIDATES_EXPLAINED, len(decision["shortlist"]))
-        found = await asyncio.to_thread(router.explain, body.request, count, among=body.among)
+        found = await asyncio.to_thread(_explanations, router, body, decision)
         return {"decision": decision, "candidates": [_candidate(each) for each in found]}
 
     @api.get("/tools", response_model=schema.Tools)
@@ -111,6 +111,17 @@ def _check_each(requests: list[Any]) -> None:
             read_turns(request)
         except InputError as error:
             raise InputError(f"requests[{position}]: {error}") from error
+
+
+def _explanations(
+    router: Router, body: schema.RouteBody, decision: dict[str, Any]
+) -> list[Explanation]:
+    """The shortlist in its own order, then the runners-up. An LLM may pick from far down."""
+    places = {each["tool"]: place for place, each in enumerate(decision["shortlist"])}
+    count = max(_CANDIDATES_EXPLAINED, len(places))
+    depth = max(count, _LLM_PICKS_SOUGHT_AMONG) if decision["stage"] == "llm" else count
+    found = router.explain(body.request, depth, among=body.among)
+    return sorted(found, key=lambda each: places.get(each.candidate.name, count))[:count]
 
 
 def _candidate(explanation: Explanation) -> dict[str, Any]:

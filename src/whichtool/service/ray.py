@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from whichtool import Router
 from whichtool._extras import needs_extra
@@ -43,5 +43,4 @@ def make_deployment(
     class Replica:
         pass
 
-    application: serve.Application = Replica.bind()  # type: ignore[attr-defined]
-    return application
+    return cast("serve.Application", cast(Any, Replica).bind())
