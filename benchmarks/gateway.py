@@ -31,7 +31,7 @@ CALLS = {
     "time": ("get_current_time", {"timezone": "UTC"}),
     "everything": ("echo", {"message": "hello"}),
 }
-HUNG = {"command": "sleep", "args": ["600"]}
+HUNG = {"command": sys.executable, "args": ["-c", "import sys; sys.stdin.read()"]}
 SIZES = (10, 1000, 10_000)
 PATIENCE_SECONDS = 15
 

@@ -33,6 +33,7 @@ TOOLS = [
     tool("typeless", schema={"properties": {"x": "string"}, "required": True}),
     tool("dangling", schema={"type": "object", "properties": {"x": {"$ref": "#/nowhere"}}}),
     tool("recursive", schema={"type": "object", "$ref": "#"}),
+    tool("odd") | {"annotations": "none", "outputSchema": {"type": "array"}},
     {"description": "It has no name."},
 ]
 TOOLS += map(tool, os.environ.get("MORE_TOOLS", "").split())
@@ -56,7 +57,7 @@ def call(name, arguments, meta):
             print(name, file=file)
     match name:
         case "reply":
-            return arguments
+            return arguments.get("instead", arguments)
         case "refuse":
             raise LookupError(arguments)
         case "status":

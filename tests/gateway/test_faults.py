@@ -16,7 +16,7 @@ from gateway_harness import (
     value,
 )
 
-from whichtool import EncoderError, Router
+from whichtool import EncoderError
 from whichtool._gateway import search, upstream
 
 pytestmark = pytest.mark.anyio
@@ -126,7 +126,7 @@ async def test_listing_and_calling_need_no_model(tmp_path):
 
 async def test_names_that_would_be_one_stay_apart(tmp_path):
     servers = {"a": plain(MORE_TOOLS="b__c"), "a__b": plain(MORE_TOOLS="c")}
-    async with client_of(tmp_path, servers, allow=["*c"], build=lambda: Router([])) as client:
-        called = {(await value(client, name))["tool"] for name in ("a__b__c", "a__b__c_")}
+    async with client_of(tmp_path, servers, allow=["*c"]) as client:
+        called = [(await value(client, name))["tool"] for name in ("a__b__c", "a__b__c_")]
         assert (await call(client, "a__echo", {"text": "x"})).is_error
-    assert called == {"b__c", "c"}
+    assert called == ["c", "b__c"]

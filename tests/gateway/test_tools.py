@@ -76,7 +76,7 @@ async def test_finds_tools_or_says_that_none_fits(client):
     nothing = await find(client, "thanks, that was lovely!")
     assert (nothing["status"], nothing["tools"]) == ("none", [])
     assert "stop searching" in nothing["note"]
-    assert nothing["servers"]["a"].startswith("Odds and ends. 19 tools, such as a__get_weather")
+    assert nothing["servers"]["a"].startswith("Odds and ends. 20 tools, such as a__get_weather")
     assert names(await find(client, "b__tidy")) == ["b__tidy"]
     assert "b__recursive" in (await find(client, "b"))["servers"]["b"]
     assert (await client.call_tool("find_tools", {"query": " "})).is_error
@@ -110,7 +110,7 @@ async def test_arguments(client):
     misplaced = await client.call_tool("call_tool", {"name": "a__get_weather", "city": "Oslo"})
     assert "'city' was unexpected" in text(misplaced)
     assert (await value(client, "a__echo", '{"text": "x"}'))["arguments"] == {"text": "x"}
-    for name in ("a__typeless", "a__dangling", "a__recursive"):
+    for name in ("a__typeless", "a__dangling", "a__recursive", "a__odd"):
         assert (await value(client, name, {"x": None}))["arguments"] == {"x": None}
     by_server = await call(client, "a__refuse", {"code": -32602, "message": "No such city"})
     assert "No such city.\nIts input schema" in text(by_server)
@@ -135,7 +135,8 @@ async def test_results_pass_whole(client):
     assert "Out of paper" in text(
         await call(client, "b__refuse", {"code": 7, "message": "Out of paper"})
     )
-    assert "malformed" in text(await call(client, "b__reply", {"content": 5}))
+    for broken in ({"content": 5}, {"instead": None}):
+        assert "malformed" in text(await call(client, "b__reply", broken))
 
 
 async def test_progress_and_cancellation(client):

@@ -1,7 +1,7 @@
 """Checking a call's arguments against the tool's schema, before anything is sent."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from itertools import islice
 from typing import Any
 
@@ -12,6 +12,8 @@ from whichtool._gateway.wire import Json, compact, tool_error
 
 _FAULTS_SHOWN = 5
 _LONGEST_FAULT = 300
+# Python judges these differently from JavaScript, or can take hours over them.
+_LEFT_TO_SERVER = ("pattern", "multipleOf", "uniqueItems")
 
 
 class ArgumentChecker:
@@ -19,14 +21,22 @@ class ArgumentChecker:
 
     def __init__(self, schema: Json) -> None:
         self._schema = schema
-        dialect = validators.validator_for(schema, default=Draft202012Validator)
-        # An empty registry, so that a `$ref` is never fetched.
-        self._validator = _lenient(dialect)(schema, registry=Registry())
+
+    @cached_property
+    def _validator(self) -> Any:
+        dialect: Any = validators.validator_for(self._schema, default=Draft202012Validator)
+        # With `$schema` left in, a reference to the root would bring the strict rules back.
+        schema = {key: value for key, value in self._schema.items() if key != "$schema"}
+        dialect.check_schema(schema, format_checker=None)
+        return _lenient(dialect)(schema, registry=Registry())  # empty, so nothing is fetched
 
     def faults(self, arguments: Json) -> list[str]:
         try:
             errors = list(islice(self._validator.iter_errors(arguments), _FAULTS_SHOWN))
-        except Exception:  # a schema can be broken in any way; its tool may work all the same
+        except BaseException:
+            # A schema can be broken in any way, and its tool work all the same. One that refers
+            # to itself without end can panic jsonschema's Rust parts, which is no Exception.
+            self._validator = Draft202012Validator({})
             return []
         return [_describe(error) for error in errors]
 
@@ -39,8 +49,12 @@ class ArgumentChecker:
 
 @cache
 def _lenient(dialect: Any) -> Any:
-    # Patterns are JavaScript's, which Python reads differently, and a bad one can run for hours.
-    return validators.extend(dialect, {"pattern": None, "required": _required})  # type: ignore[no-untyped-call]
+    def nullable_type(validator: Any, types: Any, instance: Any, schema: Json) -> Any:
+        if instance is not None or not schema.get("nullable"):  # as schemas from OpenAPI say it
+            yield from dialect.VALIDATORS["type"](validator, types, instance, schema)
+
+    rules = dict.fromkeys(_LEFT_TO_SERVER) | {"required": _required, "type": nullable_type}
+    return validators.extend(dialect, rules)  # type: ignore[no-untyped-call]
 
 
 def _required(validator: Any, names: Any, instance: Any, schema: Json) -> Iterator[ValidationError]:

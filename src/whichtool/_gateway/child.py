@@ -135,6 +135,8 @@ class _Pipes(asyncio.SubprocessProtocol):
             self._loop.call_later(_POLL_SECONDS + backlog / 1000, self.pipe(fd).resume_reading)
 
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        if self._unfinished.get(fd):  # last words often lack their newline
+            self.pipe_data_received(fd, b"\n")
         if fd == _STDOUT:
             self._end_soon()
 

@@ -133,7 +133,8 @@ class Connection:
             await set_within(self.doubted, _REMOTE_PROBE_SECONDS if config.url else _PROBE_SECONDS)
             self.doubted.clear()
             # A server that does one thing at a time is silent while it works: let it finish.
-            earlier, began = set(self.callers), monotonic()
+            earlier = {caller for caller in self.callers if not caller.open_questions}
+            began = monotonic()
             patience = min(_HUNG_SECONDS, config.start_seconds)
             async with asyncio.TaskGroup() as group:
                 probe = group.create_task(self._probe())

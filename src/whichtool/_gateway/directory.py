@@ -86,12 +86,15 @@ class Directory:
 
     async def tried_all(self) -> None:
         """Wait until each server has come up or failed to."""
-        for upstream in self._by_server:
-            await self.changes.until(lambda each=upstream: not each.expected)  # type: ignore[misc]
+        await self.changes.until(lambda: all(each.was_tried for each in self._by_server))
 
     async def settled(self, *kinds: Kind, of: Iterable[Upstream] | None = None) -> None:
         """Wait, never long, for lists that are on their way."""
-        listings = [each.listings[kind] for each in of or self._by_server for kind in kinds]
+        listings = [
+            each.listings[kind]
+            for each in (self._by_server if of is None else of)
+            for kind in kinds
+        ]
         await self.changes.wait_out(lambda: max((each.due for each in listings), default=0.0))
 
     async def fresh_items(self, kind: Kind) -> list[tuple[Upstream, Json]]:
@@ -109,7 +112,7 @@ class Directory:
         owners = [each for each in self.upstreams if name.startswith(f"{each.name}__")]
         if len(owners) == 1 or name in self.tools:
             await connected(self.tools[name].upstream if name in self.tools else owners[0])
-        await self.settled(TOOLS, of=owners)
+        await self.settled(TOOLS, of=owners or None)
         if live := self.tools.get(name):
             return live
         try:
@@ -130,12 +133,16 @@ class Directory:
     def _read(self, upstream: Upstream) -> list[LiveTool]:
         before = {live.definition["name"]: live for live in self._by_server[upstream]}
         taken = {name for name, live in self.tools.items() if live.upstream is not upstream}
+        others = tuple(f"{o.name}__" for o in self._by_server if len(o.name) > len(upstream.name))
         found: dict[str, LiveTool] = {}
         for definition in upstream.listings[TOOLS].items:
             name = shown = definition["name"]
             if name in found or not self._permits(upstream, name):
                 continue
-            while f"{upstream.name}__{shown}" in taken:  # as `a__b` with `c`, and `a` with `b__c`
+            # `a` may not take `a__b__c` from the server `a__b`, whichever comes up first.
+            if f"{upstream.name}__{name}".startswith(others):
+                shown += "_"
+            while f"{upstream.name}__{shown}" in taken:
                 shown += "_"
             taken.add(f"{upstream.name}__{shown}")
             old = before.get(name)

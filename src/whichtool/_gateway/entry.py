@@ -1,6 +1,7 @@
 """One server's entry in a config, in any client's spelling."""
 
 import json
+import math
 import os
 import shlex
 import shutil
@@ -12,7 +13,7 @@ from typing import Any
 
 from whichtool._errors import InputError
 from whichtool._extras import needs_extra
-from whichtool._files import _read_text as read_text
+from whichtool._files import _read_text
 from whichtool._gateway.variables import Variables
 
 _MOST_SECONDS = 3600  # some clients give `timeout` in seconds, up to this; others in milliseconds
@@ -108,10 +109,14 @@ class _Fields:
         return {n: self._scalar(key, v) for n, v in (value or {}).items() if v is not None}
 
     def seconds(self, *keys: str) -> float | None:
-        key, value = self._first(keys, (int, float), "a number")
-        if value is None or not value > 0:
+        key, given = self._first(keys, (int, float, str), "a number")
+        try:
+            value = float(given or 0)
+        except (ValueError, OverflowError):
+            raise InputError(f"its '{key}' must be a number") from None
+        if not 0 < value < math.inf:
             return None
-        return float(value / 1000 if key == "timeout" and value > _MOST_SECONDS else value)
+        return value / 1000 if key == "timeout" and value > _MOST_SECONDS else value
 
     def _first(self, keys: tuple[str, ...], kind: Any, wanted: str) -> tuple[str, Any]:
         key = next((key for key in keys if self.entry.get(key) is not None), keys[0])
@@ -163,7 +168,7 @@ def _read_env_file(path: Path) -> dict[str, str]:
     with needs_extra("mcp"):
         from dotenv import dotenv_values
 
-    values = dotenv_values(stream=StringIO(read_text(path, "its 'envFile'")), interpolate=False)
+    values = dotenv_values(stream=StringIO(_read_text(path, "its 'envFile'")), interpolate=False)
     return {name: value for name, value in values.items() if value is not None}
 
 

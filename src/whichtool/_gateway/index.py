@@ -12,7 +12,7 @@ from whichtool._gateway.directory import Directory, LiveTool
 
 _TOOLS_A_STEP = 1000  # between steps, a small server can get ahead of a huge one
 _CATCH_UP_SECONDS = 5.0
-_RETRY_SECONDS = 10.0
+_FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 10.0, 300.0
 _log = logging.getLogger(__name__)
 
 
@@ -75,6 +75,7 @@ class LiveIndex:
         return await self._router.aroute(query)
 
     async def _load(self) -> Router:
+        delay = _FIRST_RETRY_SECONDS
         while True:
             try:
                 router = await asyncio.to_thread(self._build)
@@ -83,7 +84,8 @@ class LiveIndex:
                     _log.error("%s", error)
                 self.fault = str(error)
                 self._changes.announce()
-                await asyncio.sleep(_RETRY_SECONDS)
+                await asyncio.sleep(delay)
+                delay = min(delay * 2, _LONGEST_RETRY_SECONDS)
             else:
                 self.fault = None
                 return router

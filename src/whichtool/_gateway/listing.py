@@ -12,7 +12,7 @@ from mcp.shared.subscriptions import (
     ServerEvent,
     ToolsListChanged,
 )
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from whichtool._gateway.wire import Json
 
@@ -85,14 +85,23 @@ def usable_items(page: Json, kind: Kind, server: str) -> list[Json]:
     for item in page.get(kind.key) or ():
         if kind is TOOLS and isinstance(item, dict):
             item = _mended_tool(item)
-        try:
-            kind.model.model_validate(item, by_name=False)
-        except ValueError:
-            name = item.get("name") if isinstance(item, dict) else None
-            _log.warning("%s: %r in its %s is malformed, and left out.", server, name, kind.key)
+        if faulty := _faulty_fields(item, kind):
+            item = (
+                {k: v for k, v in item.items() if k not in faulty} if isinstance(item, dict) else {}
+            )
+        if faulty and _faulty_fields(item, kind):
+            _log.warning("%s: one of its %s is left out for its %s.", server, kind.key, min(faulty))
         else:
             usable.append(item)
     return usable
+
+
+def _faulty_fields(item: Any, kind: Kind) -> set[str]:
+    try:
+        kind.model.model_validate(item, by_name=False)
+    except ValidationError as error:
+        return {str(each["loc"][0]) if each["loc"] else "shape" for each in error.errors()}
+    return set()
 
 
 def _mended_tool(tool: Json) -> Json:

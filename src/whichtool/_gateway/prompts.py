@@ -17,7 +17,7 @@ async def listed_prompts(directory: Directory) -> list[Json]:
 async def prompt_owner(directory: Directory, name: str) -> tuple[Upstream, str]:
     """The server, and its own name for the prompt. A bare name does while it is unique."""
     named = [each for each in directory.upstreams if name.startswith(f"{each.name}__")]
-    await directory.settled(PROMPTS, of=named)
+    await directory.settled(PROMPTS, of=named or None)
     prompts = {
         f"{upstream.name}__{item['name']}": (upstream, item["name"])
         for upstream in directory.upstreams

@@ -12,6 +12,11 @@ from whichtool._gateway.wire import Json
 _HEAD_START_SECONDS = 2.5
 _NAMES_IN_SUMMARY, _NAMES_IN_LIST = 8, 300
 _LONGEST_PURPOSE, _LONGEST_INSTRUCTIONS = 200, 1500
+_NONE = (
+    "No tool fits this request. Unless one of these servers plainly covers it, stop searching, "
+    "and answer without a tool."
+)
+_NONE_YET = "No tool fits so far. Unless a server that is not ready may cover it, stop searching."
 
 
 class Search:
@@ -49,10 +54,7 @@ class Search:
             notes.append("Search for a tool's full name to get its schema.")
         elif not found:
             answer["servers"] = self.servers()
-            notes.append(
-                "No tool fits this request. Unless one of these servers plainly covers it, "
-                "stop searching, and answer without a tool."
-            )
+            notes.append(_NONE_YET if self._is_starting() or self._index.unindexed() else _NONE)
         notes += self.notes_on_down_servers()
         for name in sorted(self._index.unindexed()):
             notes.append(f"The tools of {name} are still being indexed: search again shortly.")
@@ -68,6 +70,9 @@ class Search:
             each.name: self._summary(each, _NAMES_IN_SUMMARY) for each in self._directory.upstreams
         }
 
+    def _is_starting(self) -> bool:
+        return not all(each.was_tried for each in self._directory.upstreams)
+
     def _due(self) -> float:
         return max((each.listings[TOOLS].due for each in self._directory.upstreams), default=0.0)
 
@@ -75,9 +80,8 @@ class Search:
         """At the start, a confident answer waits for late servers only briefly."""
 
         def deadline() -> float:
-            starting = any(each.expected for each in self._directory.upstreams)
             head_start = self._started + _HEAD_START_SECONDS
-            return min(self._due(), head_start) if starting else self._due()
+            return min(self._due(), head_start) if self._is_starting() else self._due()
 
         await self._directory.changes.wait_out(deadline)
 

@@ -42,11 +42,11 @@ class Upstream:
         self.name, self.config, self.around = config.name, config, around
         self.connection: Connection | None = None
         self.expected = not config.fault  # starting, or on its first restart: calls wait for it
+        self.was_tried = not self.expected
         self.is_gateway_itself = False
         self.purpose, self.instructions = config.description, ""
         self.subscriptions: set[str] = set()
-        self.started = monotonic()
-        due = self.started + START_GRACE_SECONDS if self.expected else 0.0
+        due = monotonic() + START_GRACE_SECONDS if self.expected else 0.0
         self.listings = {kind: Listing(due=due) for kind in KINDS.values()}
         self._fault = config.fault or "it is still starting"
         self._ways = deque(ways_to(config))
@@ -109,7 +109,7 @@ class Upstream:
                 if self.is_gateway_itself:
                     link.end("it is this gateway")
                 else:
-                    self.connection, self.expected = connection, False
+                    self.connection, self.expected, self.was_tried = connection, False, True
                     self.listed(TOOLS, tools)
                     _log.info("%s is up, with %d tools.", self.name, len(tools))
                     await connection.maintain()
@@ -133,6 +133,7 @@ class Upstream:
         if reason != self._fault or self.connection:
             _log.warning("%s is down: %s.", self.name, reason)
         self.connection, self._fault, self.expected = None, reason, expected
+        self.was_tried = True
         for listing in self.listings.values():
             listing.due = 0.0
         self.around.changes.announce()

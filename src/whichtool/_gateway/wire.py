@@ -1,6 +1,7 @@
 """Messages as they travel. The gateway keeps them as plain JSON, so that nothing is lost."""
 
 import json
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from typing import Any, TypeAlias
@@ -34,11 +35,18 @@ def read_message(line: bytes | bytearray) -> types.JSONRPCMessage | None:
         return types.jsonrpc_message_adapter.validate_json(line, by_name=False)
     except ValueError:
         pass
-    try:  # a server that cuts text in the middle of a character must not leave its call hanging
-        mended = json.dumps(json.loads(line.decode(errors="replace")), ensure_ascii=False)
-        return types.jsonrpc_message_adapter.validate_json(well_formed(mended), by_name=False)
+    try:
+        data = json.loads(line.decode(errors="replace"))
     except (ValueError, RecursionError):
         return None
+    with suppress(ValueError):  # servers cut text in the middle of a character
+        mended = well_formed(json.dumps(data, ensure_ascii=False))
+        return types.jsonrpc_message_adapter.validate_json(mended, by_name=False)
+    match data:  # a broken answer must not leave its call hanging
+        case {"id": int(request_id), "result": _} | {"id": int(request_id), "error": _}:
+            error = types.ErrorData(code=types.PARSE_ERROR, message="The answer was malformed.")
+            return types.JSONRPCError(jsonrpc="2.0", id=int(request_id), error=error)
+    return None
 
 
 def own_meta(holder: Json) -> Json:
