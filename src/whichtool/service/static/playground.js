@@ -3,7 +3,8 @@
 const $ = (selector, within = document) => within.querySelector(selector);
 const fromTemplate = (id) => $(id).content.firstElementChild.cloneNode(true);
 const element = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
-const percent = (share) => `${Math.round(share * 100)}%`;
+const asInReasons = { maximumFractionDigits: 0, roundingMode: "halfEven" };
+const percent = (share) => `${(share * 100).toLocaleString("en", asInReasons)}%`;
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 const TOOLS_SAMPLED = 30;
