@@ -86,6 +86,7 @@ async def test_names(client):
     assert (await value(client, "only_here"))["tool"] == "only_here"  # it is on the last page
     assert "'a__echo' or 'b__echo'" in text(await call(client, "echo", {"text": "x"}))
     assert "Did you mean 'a__get_weather'" in text(await call(client, "a__get_wether"))
+    assert "Did you mean 'a__only_here'" in text(await call(client, "wrong__only_her"))
 
 
 async def test_hidden_tools_are_not_found_suggested_or_called(client):

@@ -1,6 +1,7 @@
 """The servers behind the gateway, and the names that their tools go by."""
 
 import asyncio
+import heapq
 import logging
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from mcp.shared.subscriptions import ServerEvent
+from rapidfuzz import fuzz
 
 from whichtool import InputError, Tool, UnknownToolError
 from whichtool._catalog import Catalog, as_tools
@@ -20,9 +22,10 @@ from whichtool._gateway.patterns import Patterns
 from whichtool._gateway.relay import connected
 from whichtool._gateway.upstream import Surroundings, Upstream
 from whichtool._gateway.wire import Json
-from whichtool._text import quoted, suggestion
+from whichtool._text import quoted
 
 _STOP_SECONDS = 2.0
+_SUGGESTIONS = 3
 _log = logging.getLogger(__name__)
 
 
@@ -120,7 +123,20 @@ class Directory:
         except UnknownToolError:
             if any(each.tool.name == name for each in self.tools.values()):
                 raise
-        raise UnknownToolError(f"No tool is named {quoted(name)}.{suggestion(name, self.tools)}")
+        raise UnknownToolError(f"No tool is named {quoted(name)}.{self._nearest(name)}")
+
+    def _nearest(self, name: str) -> str:
+        """Judged by bare names too, or a server's prefix would make all its tools look alike."""
+        given = name[:200].lower()
+
+        def likeness(live: LiveTool) -> float:
+            bare = live.tool.name.lower()
+            by_bare_name = fuzz.ratio(given.rpartition("__")[2], bare)
+            return max(fuzz.ratio(given, live.name.lower()), by_bare_name)
+
+        nearest = heapq.nlargest(_SUGGESTIONS, self.tools.values(), key=likeness)
+        listed = " or ".join(quoted(live.name) for live in nearest)
+        return f" Did you mean {listed}?" if nearest else ""
 
     def _on_event(self, upstream: Upstream, event: ServerEvent) -> None:
         if event == TOOLS.event:

@@ -107,5 +107,10 @@ class Search:
         names = [live.name for live in self._directory.tools_of(upstream)]
         sample = names[:: -(-len(names) // most) or 1]  # spread out, to show its range
         purpose = " ".join((upstream.purpose or upstream.instructions).split())[:_LONGEST_PURPOSE]
-        listed = f"{len(names)} tools{', such as' if sample != names else ':'} {', '.join(sample)}."
-        return f"{purpose.rstrip('.')}. " * bool(purpose) + (listed if names else "No tools.")
+        if sample != names:
+            listed = f"{len(names)} tools, such as {', '.join(sample)}."
+        elif names:
+            listed = f"Tools: {', '.join(names)}."
+        else:
+            listed = "Its tools are not known while it is down." if upstream.fault else "No tools."
+        return f"{purpose.rstrip('.')}. {listed}" if purpose else listed
