@@ -38,8 +38,7 @@ PATIENCE_SECONDS = 15
 
 def connect(command: str, args: list[str], env: dict[str, str] | None = None) -> Client:
     server = StdioServerParameters(command=command, args=args, env=os.environ | (env or {}))
-    # FastMCP speaks to servers as its client speaks to it, and the Node servers need a handshake.
-    return Client(stdio_client(server, subprocess.DEVNULL), mode="legacy", cache=None)
+    return Client(stdio_client(server, subprocess.DEVNULL), cache=None)
 
 
 def config(folder: Path, servers: dict[str, Any]) -> str:

@@ -11,6 +11,7 @@ from whichtool import Decision, EncoderError, Router, Tool
 from whichtool._gateway.directory import Directory, LiveTool
 
 _TOOLS_A_STEP = 1000  # between steps, a small server can get ahead of a huge one
+_SHORT_QUERY = 300
 _CATCH_UP_SECONDS = 5.0
 _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 10.0, 300.0
 _log = logging.getLogger(__name__)
@@ -72,6 +73,8 @@ class LiveIndex:
             )
         if self._router is None:
             raise EncoderError(self.fault)
+        if len(query) <= _SHORT_QUERY:  # handing it to a thread would take about as long
+            return self._router.route(query)
         return await self._router.aroute(query)
 
     async def _load(self) -> Router:

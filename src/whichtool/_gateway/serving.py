@@ -12,6 +12,7 @@ from mcp.server.transport_security import TransportSecuritySettings
 
 from whichtool._gateway.directory import Directory
 from whichtool._gateway.gateway import Gateway, Settings
+from whichtool._gateway.stdio import standard_streams
 from whichtool._gateway.wire import MAX_MESSAGE_BYTES, Json
 from whichtool._http_guard import Guard
 
@@ -28,13 +29,15 @@ async def serve(settings: Settings, front: Callable[[Gateway], Awaitable[None]])
         jobs = map(asyncio.ensure_future, (front(gateway), gateway.work(), stop.wait()))
         done, _ = await asyncio.wait(list(jobs), return_when=asyncio.FIRST_COMPLETED)
     for job in done:
-        with suppress(ExceptionGroup, BrokenPipeError):  # the client has gone
-            job.result()
+        job.result()
 
 
 async def over_stdio(gateway: Gateway) -> None:
-    async with stdio_server() as (read, write):
-        await gateway.server.run(read, write, gateway.server.create_initialization_options())
+    try:
+        async with stdio_server(*await standard_streams()) as (read, write):
+            await gateway.server.run(read, write, gateway.server.create_initialization_options())
+    except* ConnectionError:
+        _log.info("The client has gone.")
 
 
 async def over_http(listener: socket.socket, token: str | None, gateway: Gateway) -> None:
