@@ -5,14 +5,21 @@ Settings were chosen with --validation, which reads no request that the figures 
 
 import argparse
 import random
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 
-from fitting.datasets import Line, dialogue_of, in_first_half, lines_of, shuffled, tools_of
+from fitting.datasets import (
+    Line,
+    dialogue_of,
+    in_first_half,
+    lines_of,
+    shuffled,
+    tools_of,
+    valid_lines,
+)
 from whichtool import Decision, Example, Router
 from whichtool._metrics import calibration_error, mean, precision
 
@@ -33,25 +40,25 @@ def clinc(split: str) -> list[Example]:
     return examples(shuffled([line for line in lines_of("clinc150") if line["split"] == split]))
 
 
-def of_each_tool(given: list[Example], start: int, stop: int) -> list[Example]:
-    """Each tool's own requests, from its `start`th to its `stop`th."""
+def of_each_tool(given: list[Example], count: int) -> list[Example]:
+    """The first `count` requests of each tool that need no other."""
     seen, chosen = Counter[str](), []
     for example in given:
         if len(example.tools) == 1:
             seen[example.tools[0]] += 1
-            if start < seen[example.tools[0]] <= stop:
+            if seen[example.tools[0]] <= count:
                 chosen.append(example)
     return chosen
 
 
 def metatool(validation: bool) -> tuple[list[Example], list[Example]]:
-    """It has no splits. A tool's first 10 requests teach, 15 validate, and the next 20 test."""
-    every = examples(shuffled(lines_of("metatool")))
-    return of_each_tool(every, 0, 10), of_each_tool(every, *((10, 25) if validation else (25, 45)))
+    """It has no splits. Shuffled, 3,000 requests test, 3,000 validate and the rest teach."""
+    every = examples(valid_lines("metatool"))
+    return of_each_tool(every[6000:], 10), every[3000:6000] if validation else every[:3000]
 
 
-def taught(name: str, train: list[Example], encoder: str = "default") -> Router:
-    router = Router(tools_of(name), encoder=encoder)
+def taught(name: str, train: list[Example]) -> Router:
+    router = Router(tools_of(name))
     router.learn(train)
     return router
 
@@ -75,6 +82,13 @@ def scope_rows(label: str, router: Router, test: list[Example], target: str) -> 
         abstained = np.array([decision.status in abstentions for decision in decisions])
         figure = f"{mean(right & ~abstained, valid):.1%} with {mean(abstained, ~valid):.1%}"
         yield f"{label}: in scope, with out-of-scope recall (abstaining: {meaning})", figure, target
+    # The paper's other point: the cut that turns away 60% of the validation split's strangers.
+    strangers = router.route_many([each.query for each in clinc("val") if not each.tools])
+    cut = np.quantile([decision.probability for decision in strangers], 0.6)
+    right, probabilities = firsts(router, test)
+    kept = probabilities > cut
+    figure = f"{mean(right & kept, valid):.1%} with {mean(~kept, ~valid):.1%}"
+    yield f"{label}: the same, abstaining under probability {cut:.2f}", figure, target
 
 
 def all_of_clinc(test: list[Example]) -> Iterator[Row]:
@@ -92,9 +106,13 @@ def all_of_clinc(test: list[Example]) -> Iterator[Row]:
 def ten_a_tool(name: str, train: list[Example], test: list[Example], target: str) -> Iterator[Row]:
     before, _ = firsts(Router(tools_of(name)), test)
     after, probabilities = firsts(taught(name, train), test)
+    sizes = Counter(example.tools for example in test)
+    equally = mean(after, [(len(e.tools) == 1) / sizes[e.tools] for e in test])
     error = calibration_error(probabilities, after)
     figure = f"{after.mean():.1%} ({before.mean():.1%} without; calibration error {error:.3f})"
     yield f"{name}, 10 examples a tool: top-1", figure, target
+    if len(set(sizes.values())) > 1:
+        yield "The same, with every tool weighted equally", f"{equally:.1%}", ""
 
 
 def half_of_the_tools(train: list[Example], test: list[Example]) -> Iterator[Row]:
@@ -102,8 +120,9 @@ def half_of_the_tools(train: list[Example], test: list[Example]) -> Iterator[Row
     chosen = set(random.Random(0).sample(names, len(names) // 2))
     before, _ = firsts(Router(tools_of("metatool")), test)
     after, _ = firsts(taught("metatool", [e for e in train if e.tools[0] in chosen]), test)
-    has = np.array([example.tools[0] in chosen for example in test])
-    for label, group, target in (("those", has, "+15"), ("the others", ~has, "-2 at worst")):
+    has = np.array([chosen.issuperset(example.tools) for example in test])
+    lacks = np.array([chosen.isdisjoint(example.tools) for example in test])
+    for label, group, target in (("those", has, "+15"), ("the others", lacks, "-2 at worst")):
         was, now = before[group].mean(), after[group].mean()
         figure = f"{100 * (now - was):+.1f} ({was:.1%} to {now:.1%})"
         yield f"metatool, examples for half of the tools: top-1 of {label}", figure, target
@@ -139,20 +158,17 @@ def calibration_rows(clinc_test: list[Example], validation: bool) -> Iterator[Ro
     train, test = metatool(validation)
     yield from calibrated("metatool, retrieval alone", Router(tools_of("metatool")), test)
     yield from calibrated("metatool, learned", taught("metatool", train), test)
-    router = taught("clinc150", of_each_tool(clinc("train"), 0, 10))
+    router = taught("clinc150", of_each_tool(clinc("train"), 10))
     yield from calibrated("clinc150, learned", router, clinc_test)
     train, test = dialogues(validation)
     yield from calibrated("sgd conversations, learned", taught("sgd", train), test)
 
 
 def tuned_clinc(test: list[Example]) -> Iterator[Row]:
-    from whichtool._learning.tuning import tune_encoder
-
-    train = clinc("train")
-    with tempfile.TemporaryDirectory() as folder:
-        encoder = tune_encoder(Router(tools_of("clinc150")), train, folder)
-        router = taught("clinc150", train, encoder)
-        yield from scope_rows("CLINC150, tuned encoder", router, test, "96.2% with 52.3%")
+    router = Router(tools_of("clinc150"))
+    tuning = router.learn(clinc("train"), tune_encoder=True).tuning
+    label = f"CLINC150, tuned encoder{'' if tuning and tuning.adopted else ' (not adopted)'}"
+    yield from scope_rows(label, router, test, "96.2% with 52.3%")
 
 
 def main() -> None:
@@ -164,7 +180,7 @@ def main() -> None:
     in_scope = [example for example in test if example.tools]
     parts = [
         all_of_clinc(test),
-        ten_a_tool("clinc150", of_each_tool(clinc("train"), 0, 10), in_scope, "91%"),
+        ten_a_tool("clinc150", of_each_tool(clinc("train"), 10), in_scope, "91%"),
         ten_a_tool("metatool", *metatool(options.validation), "75%"),
         half_of_the_tools(*metatool(options.validation)),
         calibration_rows(test, options.validation),

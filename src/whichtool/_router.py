@@ -80,6 +80,7 @@ class Router:
         embedder = load_embedder("default" if encoder is None else encoder)
         empty = Snapshot(embedder, load_weights(embedder.kind), thresholds=chosen)
         self._snapshot = empty.with_catalog(catalog)
+        self._encoder: EncoderChoice | None = encoder
 
     def __repr__(self) -> str:
         return f"<Router of {len(self.tools)} tools>"
@@ -186,15 +187,22 @@ class Router:
         with self._writing:
             self._snapshot = self._snapshot.with_catalog(self._snapshot.catalog.without(names))
 
-    def learn(self, examples: Iterable[Example]) -> LearningReport:
+    def learn(self, examples: Iterable[Example], *, tune_encoder: bool = False) -> LearningReport:
         """Learn from labelled requests, if that helps on those of them that are held out.
 
         It replaces earlier learning and drops the calibration. Other threads route meanwhile.
+        `tune_encoder` also trains the encoder, which takes minutes and the extra "tune".
         """
+        from whichtool._learning.labelled import read_labelled
         from whichtool._learning.training import learn
+        from whichtool._learning.tuning import tune_and_learn
 
         with self._writing:
-            self._snapshot, report = learn(self._snapshot, examples)
+            labelled = read_labelled(examples, self._snapshot.catalog)
+            if tune_encoder:
+                self._snapshot, report = tune_and_learn(self._snapshot, labelled, self._encoder)
+            else:
+                self._snapshot, report = learn(self._snapshot, labelled)
         return report
 
     def calibrate(self, examples: Iterable[Example], precision: float = 0.95) -> CalibrationReport:
@@ -233,7 +241,7 @@ class Router:
 
         router = cls.__new__(cls)
         router._begin(llm, **llm_settings)
-        snapshot = load(folder, encoder)
+        router._encoder, snapshot = encoder, load(folder, encoder)
         chosen = _thresholds_by_identity(thresholds or {}, snapshot.catalog)
         router._snapshot = replace(snapshot, thresholds={**snapshot.thresholds, **chosen}).ready()
         return router

@@ -60,6 +60,7 @@ class Snapshot:
     thresholds: Mapping[tuple[str, str], float] = field(default_factory=dict)  # by identity
     learned: Learned | None = None
     calibration: Calibration | None = None
+    tuned_on: frozenset[int] = frozenset()  # keys of the requests that the encoder has seen
 
     @property
     def has_fitted_weights(self) -> bool:
@@ -120,7 +121,10 @@ class Snapshot:
         if (own := self.own_threshold(tool)) is not None:
             return own
         default = self.weights.cuts.select
-        threshold = self.calibration.threshold(tool) if self.calibration else default
+        if self.calibration:
+            threshold = self.calibration.threshold(tool)
+        else:
+            threshold = self.learned.threshold(tool, default) if self.learned else default
         return stricter(max(threshold, default)) if tool.destructive else threshold
 
     def corrected(self, probabilities: Floats) -> Floats:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from whichtool import Example, InputError, Router, load_examples
+from whichtool import Example, InputError, load_examples
 from whichtool._cli.options import RouterSource, json_option, local_router_options
 from whichtool._learning.calibrating import check_precision
 from whichtool._storage.folder import check_writable
@@ -25,6 +25,9 @@ from whichtool._text import printable, quoted
 @click.option("--split", metavar="NAME", help="Use only the examples of this split.")
 @click.option("--precision", type=float, help="Also calibrate, so that selections reach this.")
 @click.option(
+    "--tune-encoder", is_flag=True, help="Also train the encoder: minutes, and the extra 'tune'."
+)
+@click.option(
     "--out",
     required=True,
     type=click.Path(path_type=Path),
@@ -37,6 +40,7 @@ def command(
     files: tuple[Path, ...],
     split: str | None,
     precision: float | None,
+    tune_encoder: bool,
     out: Path,
     as_json: bool,
 ) -> None:
@@ -45,9 +49,9 @@ def command(
     if precision is not None:
         check_precision(precision)
     examples = [example for file in files for example in _examples(file, split)]
-    router: Router = source.build()
+    router = source.build()
     reports = {
-        "learning": router.learn(examples),
+        "learning": router.learn(examples, tune_encoder=tune_encoder),
         "calibration": None if precision is None else router.calibrate(examples, precision),
     }
     router.save(out)

@@ -22,6 +22,7 @@ class Blend(NamedTuple):
     gate: Floats  # gate_features -> the log-odds that a finalist is right
     fits: Floats  # fit_features -> the log-odds that otherwise some tool still fits
     none: Floats  # one number: the chance that a tool fits, below which none does
+    select: Floats  # one number: the probability from which selections are precise enough
 
 
 def blended(evidence: Evidence, blend: Blend) -> Estimate:
@@ -43,7 +44,7 @@ def blended(evidence: Evidence, blend: Blend) -> Estimate:
     order = (-probabilities).argsort(kind="stable")
     fit = familiar + novel
     chances = probabilities[order] / (fit + 1e-9)
-    return Estimate(rows[order], np.log(chances + 1e-9), chances, fit)
+    return found._replace(rows=rows[order], scores=np.log(chances + 1e-9), chances=chances, fit=fit)
 
 
 def none_cut(evidence: Evidence, blend: Blend, retrievals: float) -> float:
@@ -59,9 +60,12 @@ def choices(evidence: Evidence, choice: Floats) -> Floats:
 
 
 def gate_features(evidence: Evidence, picks: Floats) -> Floats:
-    novelty = float(evidence.shares @ evidence.novelty)
-    rivalry = [1, picks @ picks, log(novelty), _log_odds(evidence.estimate.fit)]
-    return np.concatenate([picks @ evidence.features, rivalry, evidence.against])
+    fit = evidence.estimate.fit
+    rivalry = [1, picks @ picks, log(evidence.shares @ evidence.novelty), evidence.rival]
+    fewness = [1 / len(evidence.shares)]  # winning says little where there is no contest
+    features = np.concatenate([picks @ evidence.features, rivalry, fewness, evidence.against])
+    features[0] += log(fit + 1e-3)  # retrieval's share of the finalists becomes its probability
+    return features
 
 
 def fit_features(evidence: Evidence) -> Floats:

@@ -4,57 +4,59 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from whichtool._arrays import Floats, sigmoid
-from whichtool._learning.blend import Blend, choices, fit_features, gate_features
+from whichtool._arrays import Floats
+from whichtool._learning.blend import Blend, blended, choices, fit_features, gate_features
 from whichtool._learning.memory import FEATURES, FINALISTS
 from whichtool._learning.regression import fit_chance, fit_choice
 from whichtool._learning.rehearsal import Episode, Scene
+from whichtool._metrics import precision_curve
 
 # Each weight's prior and spread, in the order of the features.
-_CHOICE = np.array([(0.3, 0.15), (0.8, 0.4), (0.4, 0.2), (2, 2), (2, 2)]).T
+_CHOICE = np.array([(0.3, 0.1), (0.7, 0.4), (0.5, 0.2), (2, 2), (2, 2), (0, 1), (-2, 1.5)]).T
 _GATE = np.array(
     [
-        *[(0.2, 0.2), (0, 0.2), (0.4, 0.3), (4, 2), (4, 2)],  # the finalists' features
-        *[(-5, 2), (0, 1), (-1, 0.5), (0, 0.1)],  # 1, the lead, novelty, retrieval's fit
-        *[(1, 1), (-3, 2), (-0.2, 0.3)],  # the evidence that no tool fits
+        *[(0.15, 0.1), (0.2, 0.2), (0.4, 0.3), (5, 2), (4, 2), (0, 1), (-3, 2)],  # the finalists'
+        *[(-4.5, 1), (0, 0.7), (-0.8, 0.4), (-4, 2)],  # 1, a clear choice, novelty, the rival
+        (-1.5, 0.7),  # few tools
+        *[(0.6, 0.2), (-3, 1.5), (-0.2, 0.3)],  # the evidence that no tool fits
     ]
 ).T
-_FITS = np.array([(1, 0.2), (1, 1), (-3, 2), (-0.3, 0.3)]).T
+_FITS = np.array([(1, 0.2), (0.5, 0.15), (-3, 1), (-0.3, 0.3)]).T
 
+# The scenes in which a request keeps its own words and its own label.
+_FAITHFUL = (Scene.AS_LABELLED, Scene.OTHERS_UNLEARNED, Scene.UNLEARNED)
 # Logs hold few requests that no tool fits, as those are seldom labelled. Traffic holds more.
-_MIN_NONE_SHARE = 0.15
-_MAX_NONE_WEIGHT = 10
+_MIN_NONE_SHARE, _MAX_NONE_WEIGHT = 0.1, 10
 _VALID_REFUSED = 0.02
-_NONE_CUTS = (0.3, 0.7)
+_NONE_CUTS = (0.4, 0.75)
+_SELECT_PRECISION, _MIN_SELECT = 0.93, 0.5  # some room above the 90% that the default averages
+_ENOUGH_TO_LOWER = 30  # examples with a tool, and again without
 
 
 def fit_blend(episodes: Sequence[Episode]) -> Blend:
-    choice = _fit_choice([e for e in episodes if e.scene is Scene.AS_LABELLED])
-    valid = np.array([bool(e.right) for e in episodes], bool)
-    made_up = np.array([e.scene is Scene.MISSING for e in episodes], bool)
-    refused = ~valid & ~made_up
-    weights = np.array([e.weight for e in episodes])
-    if refused.any():
-        wanted = _MIN_NONE_SHARE * weights[valid].sum() / weights[refused].sum()
+    real = np.array([episode.scene is Scene.AS_LABELLED for episode in episodes])
+    valid = np.array([bool(episode.right) for episode in episodes])
+    weights = np.array([episode.weight for episode in episodes])
+    faithful = np.array([episode.whole and episode.scene in _FAITHFUL for episode in episodes])
+    if (refused := faithful & ~valid).any():
+        wanted = _MIN_NONE_SHARE * (real & valid).sum() / (real & refused).sum()
         weights[refused] *= np.clip(wanted, 1, _MAX_NONE_WEIGHT)
+    as_labelled = [episode for episode in episodes if episode.scene is Scene.AS_LABELLED]
+    choice = _fit_choice(as_labelled)
 
-    gated = np.array([len(e.evidence.rows) > 0 for e in episodes], bool)
-    evidence = [e.evidence for e in episodes if len(e.evidence.rows)]
-    signs = _rows([gate_features(each, choices(each, choice)) for each in evidence], _GATE)
-    won = np.array([e.right_finalists.any() for e in episodes], bool)
+    gated = np.array([len(episode.evidence.rows) > 0 for episode in episodes])
+    evidence = [episode.evidence for episode in episodes if len(episode.evidence.rows)]
+    signs = np.reshape([gate_features(e, choices(e, choice)) for e in evidence], (-1, len(_GATE.T)))
+    won = np.array([episode.right_finalists.any() for episode in episodes])
     gate = fit_chance(signs, won[gated], weights[gated], *_GATE)
-    familiar = np.zeros(len(episodes))
-    familiar[gated] = sigmoid(signs @ gate)
 
     # Retrieval's own judgement stands unless there are both kinds of example to correct it with.
-    signs, fits = _rows([fit_features(e.evidence) for e in episodes], _FITS), _FITS[0]
+    fits = _FITS[0]
     if refused.any() and valid.any():
-        fits = fit_chance(signs, valid, weights * ~made_up * ~won, *_FITS)
-
-    real = np.array([e.scene is Scene.AS_LABELLED for e in episodes], bool) & valid
-    fit = familiar + (1 - familiar) * sigmoid(signs @ fits)
-    none = np.quantile(fit[real], _VALID_REFUSED) if real.any() else 0.5
-    return Blend(choice, gate, fits, np.array(np.clip(none, *_NONE_CUTS)))
+        signs = np.array([fit_features(episode.evidence) for episode in episodes])
+        fits = fit_chance(signs, valid, weights * (faithful & ~won), *_FITS)
+    uncut = Blend(choice, gate, fits, none=np.array(0.5), select=np.array(1.0))
+    return _with_cuts(uncut, as_labelled, valid[real], weights[real])
 
 
 def _fit_choice(episodes: Sequence[Episode]) -> Floats:
@@ -69,5 +71,17 @@ def _fit_choice(episodes: Sequence[Episode]) -> Floats:
     return fit_choice(features, targets, absent, *_CHOICE)
 
 
-def _rows(features: list[Floats], priors: Floats) -> Floats:
-    return np.array(features).reshape(-1, priors.shape[1])
+def _with_cuts(
+    blend: Blend, episodes: Sequence[Episode], valid: np.ndarray, weights: Floats
+) -> Blend:
+    found = [blended(episode.evidence, blend) for episode in episodes]
+    fits = np.array([estimate.fit for estimate in found])
+    if valid.any():
+        none = np.clip(np.quantile(fits[valid], _VALID_REFUSED), *_NONE_CUTS)
+        blend = blend._replace(none=np.array(none))
+    if min(valid.sum(), (~valid).sum()) < _ENOUGH_TO_LOWER:
+        return blend
+    right = [e.rows[0] in episode.right for e, episode in zip(found, episodes, strict=True)]
+    cuts, _, precisions = precision_curve(fits * [e.chances[0] for e in found], right, weights)
+    select = max(_MIN_SELECT, cuts[precisions >= _SELECT_PRECISION].min(initial=1))
+    return blend._replace(select=np.array(select))

@@ -10,7 +10,7 @@ import numpy as np
 from whichtool._errors import InputError
 from whichtool._examples import Example
 from whichtool._learning.calibration import Calibration, rescaled
-from whichtool._learning.labelled import FOLDS, Labelled, deal, read_labelled
+from whichtool._learning.labelled import FOLDS, TUNED_ON_ALL, Labelled, deal, read_labelled
 from whichtool._learning.reports import CalibrationReport
 from whichtool._learning.roster import Roster
 from whichtool._learning.thresholds import Picks, choose_thresholds, fit_scale
@@ -28,6 +28,8 @@ def calibrate(
     labelled = read_labelled(examples, snapshot.catalog)
     if not snapshot.catalog.tools:
         raise InputError("The router has no tools to calibrate.")
+    if not (labelled := [each for each in labelled if each.key not in snapshot.tuned_on]):
+        raise InputError(TUNED_ON_ALL)
     snapshot = replace(snapshot, calibration=None)
     roster = Roster(snapshot.catalog)
     picks = _held_out_picks(labelled, snapshot, roster)

@@ -16,12 +16,13 @@ from whichtool._retrieval.conversation import split_conversation
 from whichtool._text import quoted
 
 FOLDS = 5
+TUNED_ON_ALL = "The encoder was tuned on all these examples, so none can test it. Add new ones."
 
 
 class Labelled(NamedTuple):
     """A request, its right tools, and the tools on offer (None for all)."""
 
-    key: int  # the same for requests that differ only in letter case, spacing or the last mark
+    key: int
     turns: list[Turn]
     right: tuple[Tool, ...]
     among: tuple[Tool, ...] | None
@@ -65,15 +66,20 @@ def _labelled(example: Example, catalog: Catalog) -> Labelled:
         raise InputError(f"Each example must be an Example(request, tools), not {quoted(example)}.")
     right, among = resolve_example(example, catalog)
     turns = read_turns(example.query)
-    last, before = split_conversation(turns)
     place = example.place or f"The example {quoted(example.query)}"
-    if not last.strip():
+    if not split_conversation(turns)[0].strip():
         raise InputError(f"{place}: the user says nothing in it. Give it the request's text.")
     if among is not None and (absent := [tool.name for tool in right if tool not in among]):
         raise InputError(
             f"{place}: its right tool {quoted(absent[0])} is not among those on offer. "
             "Add it to them, or leave 'tools' empty if none of them fits."
         )
+    return Labelled(request_key(turns), turns, right, among)
+
+
+def request_key(turns: list[Turn]) -> int:
+    """A digest that ignores letter case, spacing and the closing mark."""
+    last, before = split_conversation(turns)
     said = "\n".join(" ".join(text.split()).rstrip(".?!") for _, text in [(True, last), *before])
     digest = hashlib.blake2b(said.casefold().encode(), digest_size=8).digest()
-    return Labelled(int.from_bytes(digest) >> 1, turns, right, among)
+    return int.from_bytes(digest) >> 1

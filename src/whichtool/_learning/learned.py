@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from whichtool._catalog import Tool
 from whichtool._learning.blend import Blend, blended, none_cut
 from whichtool._learning.head import train_head
 from whichtool._learning.lessons import Lessons
@@ -28,12 +29,16 @@ class Learned:
         return offer if offer.labels.any() or 0 in self.memory.lessons.labels[:1] else None
 
     def revise(self, retrieved: Retrieved, offer: Offer, cuts: Cuts) -> tuple[Retrieved, Cuts]:
-        terms = retrieved.readings[0].query.terms
+        terms = telling_terms(retrieved)
         evidence = self.memory.weigh(retrieved.vector, terms, retrieved.estimate, offer)
         return (
             retrieved._replace(estimate=blended(evidence, self.blend)),
             cuts._replace(none=none_cut(evidence, self.blend, cuts.none)),
         )
+
+    def threshold(self, tool: Tool, default: float) -> float:
+        """The default threshold, or a lower one where that proved as precise."""
+        return min(default, self.blend.select.item()) if self.roster.number(tool) else default
 
     def retrained(self, lessons: Lessons) -> "Learned":
         """The same tools and blend, with a head trained on other lessons."""
@@ -44,5 +49,13 @@ def memorise(lessons: Lessons, roster: Roster) -> Memory:
     return Memory(lessons, train_head(lessons, len(roster) + 1))
 
 
+def telling_terms(retrieved: Retrieved) -> list[int]:
+    """The last turn's terms, and those of earlier turns that the request rests on more."""
+    last, *earlier = (reading.query for reading in retrieved.readings)
+    rested_on = [each for each in earlier if (each.vector - last.vector) @ retrieved.vector > 0]
+    return [term for query in (last, *rested_on) for term in query.terms]
+
+
 def offer_of(roster: Roster, index: Index) -> Offer:
-    return Offer.of(np.array([roster.number(tool) for tool in index.tools]), len(roster) + 1)
+    labels = np.array([roster.number(tool) for tool in index.tools])
+    return Offer.of(labels, len(roster) + 1, index.profiles)

@@ -1,5 +1,6 @@
 """Measuring how a request resembles each tool's examples."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from whichtool._arrays import Floats, Ints, dots, softmax, unit
 from whichtool._learning.lessons import DESCRIPTION, Lessons
+from whichtool._retrieval.profile import Profile
 from whichtool._retrieval.scoring import Estimate
 
 FINALISTS = 8
@@ -16,9 +18,13 @@ FEATURES = (
     "words",  # the request's words that its examples use and others' don't
     "nearest",  # cosine with its nearest example
     "typical",  # cosine with the mean of its examples
+    "described",  # cosine with its description
+    "tightness",  # how alike its examples are: the more so, the closer a request should be
 )
 _FIRST_CUT = np.array([0.15, 1.0, 0.5], np.float32)
 _MAX_NEIGHBOURS = 128
+_RIVALS, _UNRELATED = 6, 0.2  # unrelated texts reach this cosine, so less says nothing more
+_USUAL_TIGHTNESS, _USUAL_PAIRS = 0.45, 6
 # However many examples a tool has, some requests for it are like none of them.
 _MIN_NOVELTY = 0.1
 
@@ -28,13 +34,18 @@ class Offer(NamedTuple):
 
     labels: Ints  # for each row of the index; 0 for a tool without examples
     rows: Ints  # for each label; -1 for one that is not on offer
+    profiles: Sequence[Profile]  # the index's
 
     @classmethod
-    def of(cls, labels: Ints, count: int) -> "Offer":
+    def of(cls, labels: Ints, count: int, profiles: Sequence[Profile]) -> "Offer":
         rows = np.full(count, -1)
         rows[labels] = np.arange(len(labels))
         rows[0] = -1
-        return cls(labels, rows)
+        return cls(labels, rows, profiles)
+
+    def only(self, kept: np.ndarray) -> "Offer":
+        """As if only the tools in the rows where `kept` is true had examples."""
+        return Offer.of(self.labels * kept, len(self.rows), self.profiles)
 
 
 class Evidence(NamedTuple):
@@ -46,6 +57,7 @@ class Evidence(NamedTuple):
     rows: Ints  # the finalists: the likeliest tools that have examples
     features: Floats  # finalists by FEATURES
     sizes: Floats  # for each finalist, how many right tools its requests have on average
+    rival: float  # the best cosine with the description of a tool without examples
     against: Floats  # for "no tool fits": whether it has examples, the nearest, the head's score
 
 
@@ -58,8 +70,12 @@ class Memory:
         bounds = list(pairwise(lessons.labels.searchsorted(np.arange(labels + 1)).tolist()))
         vectors = lessons.vectors.astype(np.float32)
         self._neighbours = [vectors[a : min(b, a + _MAX_NEIGHBOURS)] for a, b in bounds]
-        self._typical = unit(np.array([vectors[a:b].sum(0) for a, b in bounds]))
         counts = np.bincount(lessons.labels, lessons.keys != DESCRIPTION, labels)
+        sums = np.array([vectors[a:b].sum(0) for a, b in bounds])
+        self._typical = unit(sums)
+        # The mean cosine between a label's rows, drawn toward the usual one where they are few.
+        alike = np.vecdot(sums, sums) - (counts + 1) + _USUAL_PAIRS * _USUAL_TIGHTNESS
+        self._tightness = alike / (counts * (counts + 1) + _USUAL_PAIRS) - _USUAL_TIGHTNESS
         self._novelty = np.maximum(1 / (1 + counts), _MIN_NOVELTY).astype(np.float32)
         self._novelty[0] = 1
         self._sizes = 1 + np.bincount(lessons.labels, lessons.sizes - 1, labels) / (counts + 1)
@@ -84,8 +100,12 @@ class Memory:
         finalists = finalists[(-_FIRST_CUT @ rough)[finalists].argsort(kind="stable")[:FINALISTS]]
         features = np.empty((len(finalists), len(FEATURES)), np.float32)
         features[:, :3] = rough[:, finalists].T
-        features[:, 3] = [(self._neighbours[label] @ vector).max() for label in finalists.tolist()]
+        cosines = [self._neighbours[label] @ vector for label in finalists.tolist()]
+        features[:, 3] = [each.max() for each in cosines]
         features[:, 4] = self._typical[finalists] @ vector
+        features[:, 5] = [each[0] for each in cosines]
+        features[:, 6] = self._tightness[finalists]
+        rivals = estimate.rows[labels == 0][:_RIVALS].tolist()
         against = np.zeros(3, np.float32)
         if len(self._neighbours[0]):
             against[:] = 1, (self._neighbours[0] @ vector).max(), rough[1, 0]
@@ -96,6 +116,7 @@ class Memory:
             offer.rows[finalists],
             features,
             self._sizes[finalists],
+            max([_UNRELATED, *(float(offer.profiles[row].vectors[0] @ vector) for row in rivals)]),
             against,
         )
 

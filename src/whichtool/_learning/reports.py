@@ -1,10 +1,11 @@
 """What `learn` and `calibrate` tell their caller."""
 
 from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 
-class Change(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Change:
     """A held-out figure with retrieval alone, and with learning."""
 
     before: float
@@ -12,6 +13,23 @@ class Change(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.before:.1%} -> {self.after:.1%}"
+
+
+@dataclass(frozen=True, slots=True)
+class TuningReport:
+    """What tuning the encoder did."""
+
+    adopted: bool  # False if the router is better with the encoder as it was
+    examples: int  # those that it was tuned on
+    held_out: int
+    top1: Change  # after learning, with the encoder as it was and as tuned
+
+    def __str__(self) -> str:
+        verdict = "" if self.adopted else " That didn't help, so the encoder stays as it was."
+        return (
+            f"Tuned the encoder on {_count(self.examples, 'example')}. On {self.held_out:,} "
+            f"held out, the right tool is first in {self.top1}.{verdict}"
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,10 +47,11 @@ class LearningReport:
     top1_without_examples: Change | None  # each held-out request, with its tool's examples hidden
     replaced_learning: bool
     dropped_calibration: bool
+    tuning: TuningReport | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The report as JSON values."""
-        return _plain(self)
+        return asdict(self)
 
     def __str__(self) -> str:
         given = (
@@ -50,7 +69,8 @@ class LearningReport:
             '"none" where no tool fits': self.no_tool_recall,
             "right tool first, had it no examples": self.top1_without_examples,
         }
-        lines = [verdict, f"On {self.held_out:,} held out, without and with learning:"]
+        lines = [str(self.tuning)] if self.tuning else []
+        lines += [verdict, f"On {self.held_out:,} held out, without and with learning:"]
         lines += [f"  {label:<38}{change}" for label, change in figures.items() if change]
         if self.replaced_learning:
             lines.append("This replaces the earlier learning.")
@@ -78,7 +98,7 @@ class CalibrationReport:
 
     def to_dict(self) -> dict[str, Any]:
         """The report as JSON values."""
-        return _plain(self)
+        return asdict(self)
 
     def __str__(self) -> str:
         given = f"{self.target:.1%} precision on {_count(self.examples, 'example')}"
@@ -106,13 +126,6 @@ class CalibrationReport:
 def selections_needed(precision: float) -> int:
     """The rule of three: fewer, even with no mistake, don't show this precision."""
     return round(3 / (1 - precision))
-
-
-def _plain(report: LearningReport | CalibrationReport) -> dict[str, Any]:
-    return {
-        name: value._asdict() if isinstance(value, Change) else value
-        for name, value in asdict(report).items()
-    }
 
 
 def _count(number: int, noun: str) -> str:

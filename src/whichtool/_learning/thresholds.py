@@ -13,7 +13,7 @@ from whichtool._metrics import precision_curve
 _SCALE = np.array([(1, 0.4), (0, 1.5)]).T  # the prior and spread of the slope, then of the shift
 _TOOL_SPREAD = 0.6  # in log-odds: how far one tool's reliability may well be from the others'
 # The lowest cut that looks precise enough is a lucky one, so it must clear this many errors.
-_MARGIN = 0.8
+_MARGIN = 1.0
 _FLOOR = 0.5  # a tool that is likelier wrong than right is never selected
 
 

@@ -1,36 +1,32 @@
 """`Router.learn`: train a head, rehearse it on held-out folds, and keep it only if it helps."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
 
 import numpy as np
 
 from whichtool._errors import InputError
-from whichtool._examples import Example
 from whichtool._learning.blend_fitting import fit_blend
+from whichtool._learning.cases import Case, cast_of, read_cases
 from whichtool._learning.comparison import Comparison
-from whichtool._learning.labelled import FOLDS, Labelled, deal, read_labelled
-from whichtool._learning.learned import Learned, memorise, offer_of
+from whichtool._learning.labelled import Labelled
+from whichtool._learning.learned import Learned, memorise
 from whichtool._learning.lessons import DESCRIPTION, Lessons
-from whichtool._learning.rehearsal import Case, Episode, Scene, rehearse
+from whichtool._learning.rehearsal import Scene, rehearse
 from whichtool._learning.reports import LearningReport
 from whichtool._learning.roster import Roster
-from whichtool._progress import map_on_cores, progress
 from whichtool._snapshot import Snapshot
 
-_MAX_REHEARSED = 1500  # with a right tool, and again without: plenty for twenty weights
 
-
-def learn(snapshot: Snapshot, examples: Iterable[Example]) -> tuple[Snapshot, LearningReport]:
-    labelled = [each for each in read_labelled(examples, snapshot.catalog) if each.among != ()]
+def learn(snapshot: Snapshot, labelled: Sequence[Labelled]) -> tuple[Snapshot, LearningReport]:
+    labelled = [each for each in labelled if each.among != ()]
     if not labelled or not snapshot.catalog.tools:
         raise InputError("No example has a tool on offer, so there is nothing to learn.")
     taught = {tool.qualified_name: tool for each in labelled for tool in each.right}
     roster = Roster(taught[name] for name in sorted(taught))
-    cases = _read_cases(labelled, snapshot, roster)
+    cases = read_cases(labelled, snapshot, roster)
     lessons = _lessons(cases, snapshot, roster)
-    episodes = _held_out(cases, lessons, roster)
+    episodes = rehearse(cast_of(labelled, cases, snapshot, roster), lessons, roster)
     blend = fit_blend(episodes)
 
     real, unlearned = (
@@ -55,21 +51,6 @@ def learn(snapshot: Snapshot, examples: Iterable[Example]) -> tuple[Snapshot, Le
     return replace(snapshot, learned=learned, calibration=None).ready(), report
 
 
-def _read_cases(labelled: Sequence[Labelled], snapshot: Snapshot, roster: Roster) -> list[Case]:
-    offer = lru_cache(16)(partial(offer_of, roster))
-
-    def read(each: Labelled) -> Case:
-        retriever = snapshot.retriever(each.among)
-        assert retriever is not None
-        index, found = retriever.index, retriever.retrieve(each.turns)
-        right = [index.rows[tool.qualified_name] for tool in each.right]
-        whole = len(index) == len(snapshot.catalog)
-        terms = found.readings[0].query.terms
-        return Case(each.key, found.vector, terms, found.estimate, offer(index), right, whole)
-
-    return list(progress(map_on_cores(read, labelled), "Reading examples", len(labelled)))
-
-
 def _lessons(cases: Sequence[Case], snapshot: Snapshot, roster: Roster) -> Lessons:
     """A tool's description counts as an example, which is worth most where it has few."""
     rows: list[tuple[int, int, int, np.ndarray, list[int]]] = [
@@ -78,23 +59,10 @@ def _lessons(cases: Sequence[Case], snapshot: Snapshot, roster: Roster) -> Lesso
         if (label := roster.number(tool))
     ]
     for case in cases:
-        labels = case.offer.labels[case.right].tolist() or [0] * case.refusable
+        labels = case.offer.labels[case.right].tolist() or [0] * case.whole
         rows += [(label, case.key, len(labels), case.vector, case.terms) for label in labels]
     rows.sort(key=lambda row: row[:2])
     terms = [(number, term) for number, row in enumerate(rows) for term in sorted(set(row[4]))]
     labels, keys, sizes = np.array([row[:3] for row in rows], np.int64).reshape(-1, 3).T
     vectors = np.array([row[3] for row in rows], np.float16).reshape(-1, len(cases[0].vector))
     return Lessons(labels, keys, sizes, vectors, np.array(terms, np.uint32).reshape(-1, 2))
-
-
-def _held_out(cases: Sequence[Case], lessons: Lessons, roster: Roster) -> list[Episode]:
-    # Cases are in the order of their digests, so the first are a fair sample.
-    with_tools = [case for case in cases if case.right][:_MAX_REHEARSED]
-    sample = with_tools + [case for case in cases if not case.right][:_MAX_REHEARSED]
-    folds = deal(lessons)
-    fold_of = dict(zip(lessons.keys.tolist(), folds.tolist(), strict=True))
-    episodes: list[Episode] = []
-    for fold in progress(range(FOLDS), "Checking"):
-        if held := [case for case in sample if fold_of.get(case.key, 0) == fold]:
-            episodes += rehearse(held, memorise(lessons.only(folds != fold), roster))
-    return episodes

@@ -20,7 +20,7 @@ FORMAT = "whichtool router"
 VERSION = 1
 
 _STAGING, _LOCK = ".whichtool-staging", ".whichtool-lock"
-_PART = re.compile(r"([a-z]+)-[0-9a-f]{16}(\.[a-z]+)?")
+_PART = re.compile(r"(encoder|learning|profiles|settings|tools|tuned)-[0-9a-f]{16}(\.[a-z]+)?")
 
 
 def check_writable(folder: Path) -> None:

@@ -56,6 +56,8 @@ def _snapshot(folder: Path, parts: dict[str, Path], encoder: EncoderChoice | Non
     )
     if "learning.npz" in parts:
         snapshot = replace(snapshot, learned=_learned(parts["learning.npz"], catalog, embedder))
+    if "tuned.npy" in parts:
+        snapshot = replace(snapshot, tuned_on=frozenset(np.load(parts["tuned.npy"]).tolist()))
     if saved := settings["calibration"]:
         cuts = np.array([saved["for_new_tools"], *saved["thresholds"]])
         scale = tuple(saved["scale"]) if saved["scale"] else None

@@ -36,10 +36,12 @@ def save(snapshot: Snapshot, folder: StrPath, *, with_encoder: bool) -> None:
         _write_profiles(staging / "profiles.npz", snapshot)
         if snapshot.learned:
             _write_learning(staging / "learning.npz", snapshot, snapshot.learned)
+        if snapshot.tuned_on:
+            np.save(staging / "tuned.npy", np.array(sorted(snapshot.tuned_on), np.int64))
         if with_encoder and (files := getattr(embedder.encoder, "files", None)):
             if files.preset in PRESETS and not files.onnx.exists():
                 files = find_model(files.preset)  # it was loaded from a folder that is gone
-            files.onnx.stat()
+            files.onnx.stat()  # raises if it is gone, where the copy would pass over it
             files.copy_to(staging / "encoder")
 
 
