@@ -76,7 +76,7 @@ def call(name, arguments, meta):
         case "crash":
             os.kill(os.getpid(), signal.SIGKILL)
         case "freeze":
-            os.kill(os.getpid(), signal.SIGSTOP)
+            signal.raise_signal(signal.SIGSTOP)  # at this thread, or it might still answer
         case "grow":
             TOOLS[0] = tool("translate", "Translate a text into another language.")
             send(method="notifications/tools/list_changed")
