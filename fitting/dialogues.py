@@ -14,7 +14,7 @@ from whichtool._retrieval.embedder import Embedder
 from whichtool._retrieval.matching import Matches, match
 from whichtool._retrieval.query import Query
 
-_REPLIES = ["Done.", "Here is what I found.", "All set. Anything else?", "Sure, that is done."]
+_REPLIES = ["Done.", "Here is what I found.", "All set. Anything else?", "Want anything more?"]
 _OFFERS = ["Shall I go ahead?", "I can do that. Do you want me to?", "Just to confirm: proceed?"]
 
 
@@ -69,22 +69,27 @@ def _scripts(stage: Stage) -> Iterator[tuple[str, list[dict[str, str]], list[int
                     messages = _with_replies([m for m in messages if m["role"] == "user"], chance)
                 yield stage.name, messages, stage.rows(line)
         return
-    is_own = datasets.source_of(stage.name) == "own"
-    for line in datasets.lines_of(stage.name, "conversations.jsonl") if is_own else ():
-        yield "written", datasets.messages_of(line), stage.rows(line)
     lines = datasets.valid_lines(stage.name)[-200:]
+    if datasets.source_of(stage.name) == "own":
+        written = datasets.lines_of(stage.name, "conversations.jsonl")
+        yield from (("written", datasets.messages_of(line), stage.rows(line)) for line in written)
+        pasts = [line["history"] for line in written] * 2
+    else:
+        asked = (
+            [_user(line["query"]) for line in chance.sample(lines, 1 + n % 3)] for n in range(150)
+        )
+        pasts = [[*_with_replies(each, chance), _reply(chance.choice(_REPLIES))] for each in asked]
+
     agreements = datasets.clinc_requests("train", {"yes"})
-    endings = datasets.clinc_requests("train", {"thank_you", "goodbye", "what_are_your_hobbies"})
-    for line in lines[: 25 if is_own else 200]:
-        before = [_user(other["query"]) for other in chance.sample(lines, chance.randint(1, 3))]
-        messages = _with_replies([*before, _user(line["query"])], chance)
+    closings = (datasets.OWN / "endings.txt").read_text(encoding="utf-8").splitlines()
+    thanks = datasets.clinc_requests("train", {"thank_you", "goodbye"})
+    endings = closings * 15 + thanks * 2 + datasets.own_off_topic()
+    for past, line in zip(pasts, lines, strict=False):
+        messages = [*past, _user(line["query"])]
         yield "switch", messages, stage.rows(line)
-        if chance.random() < 0.3:
-            yield (
-                "ended",
-                [*messages, _reply(chance.choice(_REPLIES)), _user(chance.choice(endings))],
-                [],
-            )
+        if past[-1]["content"] in _REPLIES or "?" not in (past[-1]["content"] or ""):
+            yield "ended", [*past, _user(chance.choice(endings))], []
+        if chance.random() < 0.25:
             offer = [_reply(chance.choice(_OFFERS)), _user(chance.choice(agreements))]
             yield "agreed", messages + offer, stage.rows(line)
 

@@ -4,6 +4,7 @@ import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -20,8 +21,9 @@ from whichtool._retrieval.matching import Matches, match
 from whichtool._retrieval.query import Query
 from whichtool._retrieval.weights import DATA
 
-Kind = Literal["whole", "few", "named", "tool missing", "off topic"]
+Kind = Literal["whole", "written", "few", "named", "tool missing", "off topic"]
 
+PUBLIC_OFF_TOPIC = "public off-topic"  # a source of its own, so that scoring can leave it out
 _SIZES = (1, 1, 2, 3, 5, 5, 10, 20, 50)
 _LINES_A_SET = 800
 
@@ -64,7 +66,7 @@ class Stage:
         )
 
     def few(self, including: Sequence[int] = (), excluding: Sequence[int] = ()) -> Index:
-        """A small catalog. Half are of neighbours, which share a server or a verb, as real ones do."""
+        """A small catalog. Half are of neighbours, which share a server or a verb."""
         size, total = self.random.choice(_SIZES), len(self.index)
         rows = self.random.sample(range(total), min(total, size + len(excluding)))
         if including and self.random.random() < 0.5:
@@ -81,7 +83,7 @@ def collect(embedder: Embedder) -> list[Episode]:
     for stage in progress(stages, "Playing requests"):
         is_own = datasets.source_of(stage.name) == "own"
         lines = datasets.valid_lines(stage.name)[-_LINES_A_SET:]
-        episodes += _requests(stage, lines, "few" if is_own else "whole")
+        episodes += _requests(stage, lines, "written" if is_own else "whole")
         episodes += _names(stage, 5 if is_own else 30)
         for line in datasets.lines_of(stage.name) if is_own else ():
             if not line["tools"]:
@@ -110,7 +112,7 @@ def _names(stage: Stage, count: int) -> Iterator[Episode]:
 
 
 def _with_examples(name: str, share: float) -> tuple[list[Tool], list[Line]]:
-    """The set's tools, a share of them with a few of its requests as examples; and other requests."""
+    """The set's tools, a share of them with some of its requests as examples; and others."""
     chance = random.Random(f"{name} {share}")
     lines = [line for line in datasets.valid_lines(name) if line.get("split") in (None, "train")]
     lines = lines[datasets.SAMPLE_SIZE :]
@@ -146,8 +148,10 @@ def _off_topic(stages: list[Stage]) -> Iterator[Episode]:
         vectors = np.array([query.vector for query in bank])
         for query in bank:  # as if it were not in the bank itself
             asked.append(query._replace(**{field: float(np.sort(vectors @ query.vector)[-2])}))
+    public = list(map(stages[0].query, chain(*datasets.off_topic(for_choosing=True).values())))
     chance = random.Random(0)
-    for query in asked:
-        for stage in chance.sample(large, 3) + chance.sample(stages, 2):
-            yield stage.play("off topic", query, stage.index)
-        yield stage.play("off topic", query, stage.few())
+    for number, query in enumerate(public + asked):
+        for stage in chance.sample(large, 3) + chance.sample(stages, 3):
+            index = stage.few() if chance.random() < 0.15 else stage.index
+            episode = stage.play("off topic", query, index)
+            yield episode._replace(source=PUBLIC_OFF_TOPIC) if number < len(public) else episode

@@ -18,12 +18,19 @@ from whichtool._retrieval.scoring import Weighed
 from whichtool._retrieval.weights import Cuts, Network, Weights
 
 # How common each situation is taken to be. Probabilities are right for traffic like this.
-_MIX = {"whole": 0.42, "few": 0.33, "named": 0.01, "tool missing": 0.09, "off topic": 0.15}
+_MIX = {
+    "whole": 0.39,
+    "written": 0.14,
+    "few": 0.2,
+    "named": 0.01,
+    "tool missing": 0.07,
+    "off topic": 0.19,
+}
 _DIALOGUE_MIX = {
     "sgd": 4,
     "bfcl_multi_turn": 2,
     "written": 3,
-    "switch": 2,
+    "switch": 3,
     "agreed": 0.5,
     "ended": 1,
 }
@@ -72,9 +79,10 @@ def _importance(episodes: Sequence[Episode]) -> Floats:
 
 
 def _fit_scores(episodes: list[Episode]) -> tuple[Floats, Floats]:
+    """Without the set penalties, which a fit would only learn to undo."""
     match = fit_ranker(
         [episode.matches.features[:, 0].T for episode in episodes],
-        [-episode.matches.penalties for episode in episodes],
+        [np.zeros(len(episode.right)) for episode in episodes],
         [episode.right for episode in episodes],
         _importance(episodes),
         decay=1e-3,
@@ -86,7 +94,7 @@ def _fit_scores(episodes: list[Episode]) -> tuple[Floats, Floats]:
             scoring.blend_features(episode.matches, scores, softmax(scores))
             for episode, scores in zip(several, parts, strict=True)
         ],
-        [scores[0] for scores in parts],
+        [scores[0] + e.matches.penalties for e, scores in zip(several, parts, strict=True)],
         [episode.right for episode in several],
         _importance(several),
         decay=1e-2,
@@ -97,7 +105,7 @@ def _fit_scores(episodes: list[Episode]) -> tuple[Floats, Floats]:
 def _fit_chatter(episodes: list[Episode]) -> tuple[Floats, list[Floats]]:
     """The probe; and for each episode one that saw neither its request nor, if valid, its source.
 
-    Later stages are fitted on the latter, or they would trust the probe as much as it trusts itself.
+    Later stages are fitted on the latter, or they would trust the probe too far.
     """
     keys = [episode.matches.vector.tobytes() for episode in episodes]
     sources = sorted({episode.source for episode in episodes})
@@ -111,7 +119,7 @@ def _fit_chatter(episodes: list[Episode]) -> tuple[Floats, list[Floats]]:
         )
         % folds
     )
-    usable = ("whole", "few", "off topic")
+    usable = ("whole", "written", "few", "off topic")
     distinct = np.array(
         list({keys[i]: i for i, e in enumerate(episodes) if e.kind in usable}.values())
     )
@@ -121,7 +129,7 @@ def _fit_chatter(episodes: list[Episode]) -> tuple[Floats, list[Floats]]:
         chatty = np.array([episode.kind == "off topic" for episode in requests])
         vectors = np.array([episode.matches.vector for episode in requests])
         balance = np.where(chatty, 1 / chatty.sum(), 1 / (~chatty).sum())
-        fitted = fit_network(vectors, chatty, balance, hidden=0, decay=1e-2)
+        fitted = fit_network(vectors, chatty, balance, hidden=0, decay=3e-2)
         return np.append(fitted.inner, fitted.bias)
 
     unseen = [probe(distinct[fold[distinct] != each]) for each in range(folds)]
@@ -138,7 +146,7 @@ def _fit_chances(
     # The winner's probability decides, so it counts most; the long tail is only sampled.
     places = np.array([0, 1, 2, 3, 4, 6, 9, 13, 20])
     emphasis = np.array([4.0, 1, 1, 1, 1, 1, 1, 1, 1])
-    kept = [(i, places[places < len(right[i])]) for i in np.flatnonzero(valid)]
+    kept = [(i, places[places < len(weighed[i].order)]) for i in np.flatnonzero(valid)]
     is_right = fit_network(
         np.concatenate([weighed[i].evidence[rows] for i, rows in kept]),
         np.concatenate([right[i][weighed[i].order[rows]] for i, rows in kept]),
@@ -147,7 +155,7 @@ def _fit_chances(
         decay=3e-4,
     )
     summaries = np.array([scoring.summary(each.evidence) for each in weighed])
-    return is_right, fit_network(summaries, valid, importance, hidden=8, decay=3e-4)
+    return is_right, fit_network(summaries, valid, importance, hidden=8, decay=2e-4)
 
 
 def _fit_conversations(dialogues: list[Dialogue], weights: Weights) -> Weights:

@@ -1,16 +1,20 @@
 """Probabilities to a decision: selected, unsure or none."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from enum import StrEnum
-from itertools import islice
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
+
+from whichtool._arrays import softmax
 from whichtool._catalog import Tool
+from whichtool._retrieval.scoring import Estimate
 from whichtool._retrieval.weights import Cuts
 
 MAX_SHORTLIST = 20
-_LIKELY_NEEDED = 0.3  # a tool this likely is listed even behind a certain one
+_ALSO_NEEDED = 0.15  # a tool this likely is listed even behind a selected one
+_TEMPERATURE = 1.5
 
 Stage: TypeAlias = Literal["retrieval", "learned", "llm"]
 
@@ -81,51 +85,42 @@ def stricter(threshold: float) -> float:
     return 1 - (1 - threshold) / 4
 
 
+def shortlist_places(found: Estimate, least_share: float, *, is_selected: bool) -> list[int]:
+    """Where in the ranking a shortlist's tools stand: the best, its rivals, and each clause's."""
+    if is_selected:
+        wanted = found.chances >= _ALSO_NEEDED
+    else:
+        # Tempered, because where the best tool is wrong, the scores are the less to be trusted.
+        shares = softmax(found.scores / _TEMPERATURE) / np.sqrt(np.arange(1, len(found.rows) + 1))
+        wanted = shares >= least_share
+    listed = zip(found.rows.tolist(), wanted.tolist(), strict=True)
+    return [
+        i for i, (row, is_wanted) in enumerate(listed) if not i or is_wanted or row in found.asks
+    ]
+
+
 def decide(
-    candidates: Iterable[Candidate],
-    fit: float,
+    found: Estimate,
+    candidate_at: Callable[[int], Candidate],
     cuts: Cuts,
     stage: Stage,
     *,
     k: int | None = None,
     doubt: str | None = None,
-    asks: Iterable[Tool] = (),
 ) -> Decision:
-    """Decide among `candidates`, best first, given the chance `fit` that any tool fits.
-
-    `asks` are tools that single clauses ask for, and `doubt` is a reason to stay unsure.
-    """
-    shortlist = tuple(
-        islice(shortlisted(candidates, fit, cuts.shortlist, asks), k or MAX_SHORTLIST)
-    )
-    best = shortlist[0]
+    """Decide on a ranking. `doubt` is a reason to stay unsure whatever the probabilities."""
+    best = candidate_at(0)
+    chance, needed = f"{best.probability:.0%}", f"{best.threshold:.0%}"
     if doubt:
         status, reason = Status.UNSURE, doubt
-    elif fit > 0 and best.probability >= best.threshold:
-        status = Status.SELECTED
-        reason = f"{best.name} is {best.probability:.0%} likely and needs {best.threshold:.0%}."
-    elif fit < cuts.none:
-        status, shortlist = Status.NONE, ()
-        reason = f"No tool fits: the nearest, {best.name}, is only {best.probability:.0%} likely."
+    elif found.fit > 0 and best.probability >= best.threshold:
+        status, reason = Status.SELECTED, f"{best.name} is {chance} likely and needs {needed}."
+    elif found.fit < cuts.none:
+        reason = f"No tool fits: the nearest, {best.name}, is only {chance} likely."
+        return Decision(Status.NONE, best.probability, (), stage, reason)
     else:
-        status = Status.UNSURE
         needs = "is destructive, so it needs" if best.tool.destructive else "needs"
-        reason = f"{best.name} is {best.probability:.0%} likely but {needs} {best.threshold:.0%}."
+        status, reason = Status.UNSURE, f"{best.name} is {chance} likely but {needs} {needed}."
+    places = shortlist_places(found, cuts.shortlist, is_selected=status is Status.SELECTED)
+    shortlist = (best, *map(candidate_at, places[1 : k or MAX_SHORTLIST]))
     return Decision(status, best.probability, shortlist, stage, reason)
-
-
-def shortlisted(
-    candidates: Iterable[Candidate], fit: float, least_gain: float, asks: Iterable[Tool]
-) -> Iterator[Candidate]:
-    """The best candidate, those that add enough to the chance of a right one, and the asks."""
-    waiting = {id(tool) for tool in asks}
-    all_wrong = 1.0
-    for place, candidate in enumerate(candidates):
-        chance = candidate.probability / fit if fit else 0.0
-        worth_it = chance * all_wrong >= least_gain or chance >= _LIKELY_NEEDED
-        if not place or worth_it or id(candidate.tool) in waiting:
-            waiting.discard(id(candidate.tool))
-            all_wrong *= 1 - chance
-            yield candidate
-        elif not waiting:
-            return

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from whichtool._arrays import Floats
 from whichtool._catalog import Catalog, Tool
 from whichtool._decision import Candidate, Decision, Stage, Status, decide, stricter
@@ -32,11 +34,15 @@ class Ranking:
     stage: Stage
     cuts: Cuts
 
+    def candidate_at(self, place: int) -> Candidate:
+        found = self.retrieved.estimate
+        probability = self.snapshot.corrected(np.array(found.chances.item(place) * found.fit))
+        tool = self.retriever.index.tools[found.rows.item(place)]
+        return self.snapshot.candidate(tool, float(probability))
+
     def __iter__(self) -> Iterator[Candidate]:
         tools, found = self.retriever.index.tools, self.retrieved.estimate
-        probabilities = self.snapshot.corrected(found.chances.astype(float) * found.fit)
-        for row, probability in zip(found.rows.tolist(), probabilities.tolist(), strict=True):
-            yield self.snapshot.candidate(tools[row], probability)
+        yield from map(self.candidate_at, range(len(found.rows)))
         if len(found.rows) < len(tools):
             for row in self.retriever.remainder(self.retrieved).tolist():
                 yield self.snapshot.candidate(tools[row], 0.0)
@@ -103,9 +109,9 @@ class Snapshot:
         if ranking is None:
             return Decision(Status.NONE, 0.0, (), "retrieval", "There are no tools to choose from.")
         found, doubt = ranking.retrieved.estimate, ranking.retrieved.doubt
-        asks = [ranking.retriever.index.tools[row] for row in found.asks]
-        cuts, stage = ranking.cuts, ranking.stage
-        decision = decide(ranking, found.fit, cuts, stage, k=k, doubt=doubt, asks=asks)
+        decision = decide(
+            found, ranking.candidate_at, ranking.cuts, ranking.stage, k=k, doubt=doubt
+        )
         if self.has_fitted_weights or self.calibration:
             return decision
         return replace(decision, reason=decision.reason + _UNCALIBRATED)

@@ -1,9 +1,11 @@
 """Turning a PyTorch encoder into int8 ONNX, so that torch is needed only once."""
 
+import logging
 import shutil
 import tempfile
 import warnings
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -54,12 +56,27 @@ def export_onnx(transformer: Any, folder: Path) -> None:
             dynamo=False,
         )
         # Seven bits a weight: eight can overflow on processors without VNNI.
-        quantize_dynamic(
-            exact, folder / "model_quantized.onnx", per_channel=True, reduce_range=True
-        )
+        with _root_logger_left_alone():
+            quantize_dynamic(
+                exact, folder / "model_quantized.onnx", per_channel=True, reduce_range=True
+            )
 
 
-class _TokenVectors(torch.nn.Module):
+@contextmanager
+def _root_logger_left_alone() -> Iterator[None]:
+    """The quantiser calls logging.warning, which installs a handler if it finds none."""
+    handler = logging.NullHandler()
+    logging.root.addHandler(handler)
+    try:
+        yield
+    finally:
+        logging.root.removeHandler(handler)
+
+
+_Module: Any = torch.nn.Module  # so that the types check with or without torch installed
+
+
+class _TokenVectors(_Module):  # type: ignore[misc]
     def __init__(self, transformer: Any) -> None:
         super().__init__()
         self.transformer = transformer

@@ -7,7 +7,8 @@ from whichtool._encoding.words import split_words, terms_of
 MAX_CLAUSES = 12
 _MIN_TERMS = 2
 _BOUNDARY = re.compile(
-    r"(?<=[.?!;,])\s+|(?<=[。？！；，])|\n|\s(?=(?:and|then|also|plus|but|after|before|as well as|&|\+)\s)"
+    r"(?<=[.?!;,])\s+|(?<=[。？！；，])|\n"
+    r"|\s(?=(?:and|then|also|plus|but|after|before|as well as|&|\+)\s)"
 )
 
 

@@ -13,7 +13,9 @@ _LITERAL = re.compile(
 )
 _MAYBE_LITERAL = re.compile(r"\.[a-z]|://")
 _KINDS = {"email": "email", "url": "URL", "file": "file"}
-_IDENTIFIER = re.compile(r"`([^`]{1,80})`|\b([A-Za-z][a-z0-9]*(?:[_.-]\w|[A-Z])[\w.-]*)")
+_IDENTIFIER = re.compile(
+    r"`([^`]{1,80})`|\b([A-Za-z](?:[A-Za-z0-9]*[_.-]\w|[a-z0-9]+[A-Z])[\w.-]*)"
+)
 
 
 def name_literals(text: str) -> str:

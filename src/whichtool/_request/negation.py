@@ -6,8 +6,10 @@ _ANY_NEGATOR = re.compile(r"n[o'’]?t\b|\bno\b|never|without|instead|rather|avo
 # Only a negated instruction counts. "My card doesn't work" and "don't forget to" ask for something.
 _PROHIBITION = re.compile(
     r"""(?: (?: ^ | (?<=[.,;:!?\n(—–]) | (?<=\s-) | \b(?:but|and|please|pls|so|just)\b ) \s*
-            (?: (?:don['’]?t | do\snot | never(?:\s?mind(?:\sthe)?)? | no\sneed\s(?:to|for) | avoid
-                   | (?:let['’]?s\s)?not(?:\sto)?(?!\s(?:sure|only|yet)) | no(?=\s\w+(?:ing\b|,\s)) )
+            (?: (?:don['’]?t | do\snot | never(?:\s?mind(?:\sthe)?)?
+                   | no\sneed\s(?:to|for) | avoid
+                   | (?:let['’]?s\s)?not(?:\sto)?(?!\s(?:sure|only|yet))
+                   | no(?=\s\w+(?:ing\b|,\s)) )
               | (?:i|we|you)\s(?:don['’]?t|do\snot)\s(?:want|need|have\sto)(?:\syou)?(?:\sto)?
               | (?:i['’]?m|i\sam)\snot\s(?:asking|trying|looking)(?:\syou)?\s(?:to|for) )
           | \b(?: without(?=\s\w+ing\b) | instead\sof | rather\sthan ) )

@@ -41,7 +41,9 @@ class Speller:
         if found and sorted(found[0]) == sorted(word):
             return found[0]
         # Two letters swapped is so telling a slip that any known word will do, not only a tool's.
-        swaps = (word[:i] + word[i + 1] + word[i] + word[i + 2 :] for i in range(len(word) - 1))
+        swaps = (
+            word[:i] + word[i + 1] + word[i] + word[i + 2 :] for i in reversed(range(len(word) - 1))
+        )
         return next(filter(self._is_known, swaps), found[0] if found else typed)
 
     @cached_property

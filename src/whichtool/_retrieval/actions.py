@@ -3,8 +3,10 @@
 Sibling tools share every word but their verb, and an encoder finds `delete` much like `create`.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from string import punctuation
 
 import numpy as np
@@ -14,7 +16,8 @@ from whichtool._encoding.words import STOP_WORDS
 # Bits, since a verb can have several senses: to open a ticket creates it, to open a file reads it.
 READ, CREATE, CHANGE, DELETE = 1, 2, 4, 8
 _ANY = READ | CREATE | CHANGE | DELETE
-_ENGLISH = 16
+_OPEN_SEARCH = 16  # of a tool that can look up anything, though it shares no word with it
+_ENGLISH = 32
 
 _VERBS = {
     READ: """any browse cat check describe display fetch find get give how inspect list load locate
@@ -29,17 +32,26 @@ _VERBS = {
         remove revoke rid rm scrap stop terminate trash uninstall wipe""".split(),
 }
 
-_ASKED, _DONE = np.ogrid[: _ANY + 1, : _ANY + 1]
+_SEARCHES_THE_WEB = re.compile(
+    r"\b(?:(?:web|internet|online|google) ?search|search engine"
+    r"|(?:search|look|find)\w* (?:\w+ ){0,4}(?:web|internet|online)\b)",
+    re.IGNORECASE,
+)
+_OBJECTS = frozenset("a all an it it. my our that the them these this those".split())
+
+_ASKED, _DONE = np.mgrid[: _ANY + 1, : 2 * _OPEN_SEARCH]
 _AGREE = _ASKED & _DONE > 0
 COMPARISON = np.array(
     [
         _AGREE & (_ASKED != _ANY),
         ~_AGREE & (_DONE & (CREATE | CHANGE) > 0),
         ~_AGREE & (_DONE == DELETE),
+        ~_AGREE & (_DONE == READ),
+        _AGREE & (_DONE > _OPEN_SEARCH),
     ],
     np.float32,
 )
-"""By what is asked and what a tool does: they agree; it writes unasked; it deletes unasked."""
+"""By what is asked and what a tool does: the FEATURES of matching that compare the two."""
 
 
 def actions_asked(words: Sequence[str]) -> int:
@@ -47,13 +59,24 @@ def actions_asked(words: Sequence[str]) -> int:
     senses = 0
     for word in words:
         senses |= _senses(word)
-    if senses or len(words) <= 2:
-        return senses & _ANY or READ
-    return _ANY  # not English, so there is no telling
+    if senses & _ANY or verbs_of(words):
+        return senses & _ANY
+    return READ if senses or len(words) <= 2 else _ANY  # in another language there is no telling
 
 
-def action_of(name: Iterable[str], description: Sequence[str]) -> int:
+def verbs_of(words: Sequence[str]) -> list[str]:
+    """Words that take an object but name no common action, as in "commit my changes"."""
+    return [
+        word
+        for word, following in pairwise(words)
+        if following in _OBJECTS and word.isalpha() and not _senses(word)
+    ]
+
+
+def action_of(name: Sequence[str], description: Sequence[str]) -> int:
     """That of the first verb in a tool's name, or else of the word that opens its description."""
+    if _SEARCHES_THE_WEB.search(" ".join([*name, ":", *description])):
+        return READ | _OPEN_SEARCH
     words = (*name, *(word.removesuffix("s") for word in description[:1]))
     return next((action for word in words if (action := _senses(word) & _ANY)), 0)
 

@@ -9,12 +9,14 @@ import numpy as np
 
 from whichtool._arrays import Floats, Ints, logit, sigmoid, softmax
 from whichtool._messages import Turn
+from whichtool._retrieval.actions import READ
+from whichtool._retrieval.matching import CANDIDATES
 from whichtool._retrieval.query import Query
-from whichtool._retrieval.scoring import Estimate, Weighed, chances
+from whichtool._retrieval.scoring import Estimate, Weighed, summary
 from whichtool._retrieval.weights import Weights
 
 MAX_EARLIER_TURNS = 10
-_DECAYS = np.array([[0.5], [0.85]], np.float32)  # a turn's weight against the next one's
+_DECAYS = np.array([[0.0], [0.6], [0.9]], np.float32)  # a turn's weight against the next one's
 _FLOOR = 8.0  # a tool this far behind a turn's best is as good as unmentioned
 _QUESTION = re.compile(r"(?:[^.?!\n]|\.(?=\w))+\?")
 _QUESTION_WITHIN = 300  # characters from the end of the turn
@@ -78,13 +80,14 @@ def gather(
     by_user = np.array([is_user for is_user, _ in earlier])
     ages = by_user.cumsum() - by_user  # in exchanges, so that silent assistants change nothing
     recency = _DECAYS**ages * fits
-    mixes = np.zeros((6, len(estimates)), np.float32)
-    mixes[:2, 2:], mixes[2:4, 2:] = recency * by_user, recency * ~by_user
+    mixes = np.zeros((8, len(estimates)), np.float32)
+    mixes[:3, 2:], mixes[3:6, 2:] = recency * by_user, recency * ~by_user
     if offer:
-        mixes[4:, 1] = last.query.go_ahead * np.array([1, offer.estimate.fit])
+        mixes[6:, 1] = last.query.go_ahead * np.array([1, offer.estimate.fit])
     by_score, by_chance = mixes @ said
 
-    topic = by_chance[0] + by_chance[2]
+    _, before = earlier[0]
+    topic = by_chance[1] + by_chance[4]
     signs = [
         1.0,
         *logit(np.array([last.estimate.fit, last.estimate.chances[0]])),
@@ -98,6 +101,11 @@ def gather(
         said[0, 0, topic.argmax()] / _FLOOR,
         min(1.0, topic.max()),
         fits.max(),
+        min(_FLOOR, last.estimate.scores[0] - last.estimate.scores[-1]) / _FLOOR,
+        last.estimate.fit * last.estimate.chances[0],
+        last.query.go_ahead * (offer is not None),
+        last.query.actions[0] > READ,
+        last.query.vector @ before.query.vector,
     ]
     earlier_turns = np.concatenate([by_score, by_chance])
     return Context(rows, said[:, 0], earlier_turns, np.array(signs, np.float32))
@@ -105,16 +113,19 @@ def gather(
 
 def estimate_in_context(context: Context, weights: Weights) -> tuple[Estimate, float]:
     """The conversation's candidates, and how far (0 to 1) they rest on its earlier turns."""
-    (order, scores, evidence), lean = weigh_context(context, weights.gate, weights.context)
-    found = chances(evidence, weights.right_in_context, weights.fits_in_context)
-    return Estimate(context.rows[order], scores, *found), lean
+    (order, _, evidence), lean = weigh_context(context, weights.gate, weights.context)
+    # The network sees how the turns agree, which their sum can't, so it has the last word.
+    odds = weights.right_in_context(evidence)
+    best = (-odds).argsort(kind="stable")
+    fit = float(sigmoid(weights.fits_in_context(summary(evidence))))
+    return Estimate(context.rows[order[best]], odds[best], sigmoid(odds[best]), fit), lean
 
 
 def weigh_context(context: Context, gate: Floats, mix: Floats) -> tuple[Weighed, float]:
     """The candidates in order, and how far the gate is open."""
     lean = float(sigmoid(context.signs @ gate))
     scores = context.last[0] + lean * (mix @ leaned_on(context))
-    order = (-scores).argsort(kind="stable")
+    order = (-scores).argsort(kind="stable")[:CANDIDATES]
     own = np.concatenate([logit(softmax(scores))[None], context.last, lean * context.earlier])
     shared = np.broadcast_to(np.append(context.signs[1:], lean), (len(order), len(context.signs)))
     evidence = np.concatenate([own.T[order], shared], 1, dtype=np.float32)

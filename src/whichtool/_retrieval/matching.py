@@ -1,5 +1,6 @@
 """Measuring how a query and the likeliest tools resemble each other. Nothing here is fitted."""
 
+from itertools import accumulate
 from math import log
 from typing import NamedTuple
 
@@ -25,17 +26,20 @@ FEATURES = (
     "action_agrees",
     "writes_unasked",
     "deletes_unasked",
+    "reads_unasked",
+    "open_search",
     # For the whole query:
     "example",  # how much nearer than the tool its nearest example is
     "phrases",  # pairs of neighbouring words in common
     "named",
+    "named_by_verb",
 )
 PART_FEATURES = FEATURES.index("example")
 
 # Set, not fitted, because a fit counts a wrong deletion as no worse than any other mistake.
 _DESTRUCTIVE_PENALTY = 0.2
-_UNASKED_DELETION_PENALTY = 1.5
-_PROHIBITED_PENALTY = 6.0
+_UNASKED_DELETION_PENALTY = 1.0
+_NAMED_BONUS = 2.0  # and because no data set has users who call for a tool by its name
 
 
 class Matches(NamedTuple):
@@ -50,30 +54,33 @@ class Matches(NamedTuple):
 
 def match(query: Query, index: Index) -> Matches:
     found = index.terms.find(query.terms + query.brands)
-    bm25 = _bm25(query, index, found)
+    holders = [where.stop - where.start for where in found]
+    bm25 = _bm25(query, index, found, holders)
     named = index.phrases.holders(query.names)
     rows = _first_cut(query, index, bm25, named)
     profiles = [index.profiles[row] for row in rows.tolist()]
 
-    holders = [where.stop - where.start for where in found[: len(query.terms)]]
+    del holders[len(query.terms) :]
     weights = query.emphasis * index.rarity(np.array(holders))
     weights /= weights.sum(1, keepdims=True)
     best_bm25 = bm25.max(1, keepdims=True)
     shared_phrases = np.bincount(index.phrases.holders(query.phrases), minlength=len(index))
 
     features = np.zeros((len(FEATURES), len(query.parts), len(rows)), np.float32)
-    features[0], features[1:3] = _coverage(query, index, rows, profiles, weights)
+    _match_words(query, index, rows, profiles, weights, out=features[:3])
     features[3] = bm25.take(rows, 1) / (best_bm25 + 1)
-    features[4], features[8] = _cosines(query, profiles)
-    features[5:8] = COMPARISON.take(query.actions, 1).take(index.actions[rows], 2)
-    features[9] = np.log1p(shared_phrases[rows])
+    features[4], features[10] = _cosines(query, profiles)
+    features[5:10] = COMPARISON.take(query.actions, 1).take(index.actions[rows], 2)
+    features[11] = np.log1p(shared_phrases[rows])
     if len(named):
-        features[10] = np.isin(rows, named)
+        features[12] = (rows == named[:, None]).any(0)
+    if query.verbs:
+        features[13] = (rows == index.phrases.holders(query.verbs)[:, None]).any(0)
+    if query.prohibition:  # nothing in the request speaks for a tool that it rules out
+        features[..., [_is_prohibited(profile, query.prohibition) for profile in profiles]] = 0
 
     harm = _DESTRUCTIVE_PENALTY + _UNASKED_DELETION_PENALTY * features[7, 0]
-    penalties = index.destructive[rows] * harm
-    if query.prohibition:
-        penalties[[_is_prohibited(p, query.prohibition) for p in profiles]] += _PROHIBITED_PENALTY
+    penalties = index.destructive[rows] * harm - _NAMED_BONUS * features[12, 0]
     facts = [
         log(len(index)),
         log(len(query.terms)),
@@ -95,17 +102,18 @@ def word_similarities(query: Query, profiles: list[Profile]) -> Floats:
     return dots(query.word_vectors / WORD_SCALE, words)
 
 
-def _bm25(query: Query, index: Index, found: list[slice]) -> Floats:
-    """Every tool's score, for each part of the query."""
-    entries = {
-        term: (index.terms.tools[where], index.bm25[where])
-        for term, where in zip(query.terms + query.brands, found, strict=True)
-    }
+def _bm25(query: Query, index: Index, found: list[slice], holders: list[int]) -> Floats:
+    """Every tool's score, for each part of the query. Brands count toward the whole only."""
+    tools = np.concatenate([index.terms.tools[where] for where in found])
+    gains = np.concatenate([index.bm25[where] for where in found])
+    ends = [0, *accumulate(holders)]
     scores = np.empty((len(query.parts), len(index)), np.float32)
     for row, part in enumerate(query.parts):
-        terms = dict.fromkeys(query.terms[part]) if row else entries
-        tools, gains = zip(*map(entries.__getitem__, terms), strict=True)
-        scores[row] = np.bincount(np.concatenate(tools), np.concatenate(gains), len(index))
+        entries = slice(ends[part.start], ends[part.stop])
+        weighted = gains[entries] * query.emphasis[row, part].repeat(holders[part])
+        scores[row] = np.bincount(tools[entries], weighted, len(index))
+    if ends[-1] > (brands := ends[len(query.terms)]):
+        scores[0] += np.bincount(tools[brands:], gains[brands:], len(index))
     return scores
 
 
@@ -124,19 +132,19 @@ def _first_cut(query: Query, index: Index, bm25: Floats, named: Ints) -> Ints:
     return rows
 
 
-def _coverage(
-    query: Query, index: Index, rows: Ints, profiles: list[Profile], weights: Floats
-) -> tuple[Floats, Floats]:
-    """Word-by-word matching, both ways: of the query in each tool, and of each tool in it."""
+def _match_words(
+    query: Query, index: Index, rows: Ints, profiles: list[Profile], weights: Floats, out: Floats
+) -> None:
+    """The first three features: of the query's words in each tool, and of each tool's in it."""
     similar = word_similarities(query, profiles)
     sizes = index.word_counts[rows]
     starts = sizes.cumsum() - sizes
-    request_covered = weights @ np.maximum.reduceat(similar, starts, axis=1)
+    out[0] = weights @ np.maximum.reduceat(similar, starts, axis=1)
 
     best = np.array([similar[part].max(0) for part in query.parts])
     terms = (index.terms.offsets[rows] - starts).repeat(sizes) + np.arange(similar.shape[1])
     shares = index.shares.take(terms, axis=1)
-    return request_covered, np.add.reduceat(shares[:, None] * best, starts, axis=2)
+    out[1:3] = np.add.reduceat(shares[:, None] * best, starts, axis=2)
 
 
 def _cosines(query: Query, profiles: list[Profile]) -> tuple[Floats, Floats | float]:

@@ -16,7 +16,7 @@ from whichtool._encoding.words import brand_terms, name_key, phrases_of, split_w
 from whichtool._retrieval.actions import action_of
 from whichtool._retrieval.space import Space
 
-FORMAT = 3  # raise it when a profile of the same text would differ: it is part of the cache's key
+FORMAT = 6  # raise it when a profile of the same text would differ: it is part of the cache's key
 MAX_TOKENS = 128
 MAX_CHARACTERS = 8000  # of a description, and of all parameters
 MAX_EXAMPLES = 100
@@ -25,6 +25,11 @@ _MAX_WORD_VECTORS = 160
 _LEAD_WORDS = 12  # a word's importance falls by 1/e over this many: a tool says first what it does
 
 _SEPARATORS = re.compile(r"[\W_]+")
+# That a parameter's documentation happens to mention Tokyo makes its tool no better for Tokyo.
+_SAMPLE_VALUES = re.compile(
+    r"""\b(?:e\.g\.?|such as|for example|like)[,:]?"""
+    r"""(?:\s*(?:or )?(?:'[^']{0,60}'|"[^"]{0,60}"),?)+"""
+)
 _SPELLING = re.compile(r"[a-z]{3,20}")
 _HEADER = struct.Struct("<7I")
 
@@ -57,7 +62,8 @@ class ToolText(NamedTuple):
     def passages(self) -> list[Passage]:
         """What the encoder reads: the tool's own text, then each example."""
         server, name = self.title()
-        own = f"{server} {name}: {self.description} {self.parameters}".strip()
+        parameters = _SAMPLE_VALUES.sub("", self.parameters)
+        own = f"{server} {name}: {self.description} {parameters}".strip()
         return [Passage(text, split_words(text)) for text in (own, *self.examples)]
 
 
@@ -132,6 +138,8 @@ def build_profile(
     vectors[0] = _with_examples(vectors)
 
     names = {name_key(text.name), name_key(text.server + text.name)}
+    if len(name_words) == 2 and not action_of(name_words[:1], ()):
+        names.add(name_key(name_words[1]))  # "commit my changes" names git_commit
     phrases = sorted(names.union(*map(phrases_of, said)))
     spoken = " ".join([*split_words(" ".join(text.title())), text.description, *text.examples])
     return Profile(
@@ -142,7 +150,7 @@ def build_profile(
         np.array(phrases, np.uint32),
         np.rint(words * WORD_SCALE).astype(np.int8),
         " ".join(sorted(set(_SPELLING.findall(spoken.lower())))).encode(),
-        action_of(name_words, split_words(text.description[:40])),
+        action_of(name_words, split_words(text.description[:80])),
     )
 
 

@@ -8,11 +8,12 @@ import numpy as np
 
 from whichtool._arrays import Floats
 from whichtool._encoding.encoder import Encoder, Passage
-from whichtool._encoding.words import brand_terms, phrases_of, terms_in, terms_of
+from whichtool._encoding.words import brand_terms, name_key, phrases_of, terms_in, terms_of
 from whichtool._request.clauses import split_clauses
 from whichtool._request.literals import name_literals, possible_names
 from whichtool._request.negation import without_prohibitions
-from whichtool._retrieval.actions import actions_asked, actions_ruled_out
+from whichtool._request.verbs import add_plain_verbs
+from whichtool._retrieval.actions import actions_asked, actions_ruled_out, verbs_of
 from whichtool._retrieval.space import Space
 
 MAX_TOKENS = 192
@@ -41,7 +42,8 @@ class Query(NamedTuple):
     actions: list[int]  # for each part
     brands: list[int]
     phrases: set[int]
-    names: set[int]
+    names: set[int]  # keys of identifiers
+    verbs: set[int]  # keys of verbs that might be a tool's whole name
     prohibition: Prohibition | None
     small_talk: float  # similarity to the nearest request that needs no tool
     go_ahead: float  # similarity to the nearest request that means nothing alone
@@ -57,7 +59,7 @@ def build_query(
     remainder, forbidden_verbs = without_prohibitions(text)
     only_prohibits = bool(forbidden_verbs) and not terms_in(remainder)
     wanted = text if only_prohibits else remainder
-    spoken = name_literals(wanted)
+    spoken = add_plain_verbs(name_literals(wanted))
     clauses = split_clauses(spoken)
     passage = Passage(spoken, list(chain(*clauses)))
     [encoded] = encoder.encode([passage], MAX_TOKENS)
@@ -98,6 +100,7 @@ def build_query(
         brand_terms(wanted),
         phrases_of(terms),
         possible_names(wanted),
+        set(map(name_key, verbs_of(passage.words))),
         prohibition,
         float((no_tool @ vectors[0]).max()),
         float((go_ahead @ vectors[0]).max()),

@@ -6,9 +6,9 @@ import numpy as np
 
 from whichtool._arrays import Floats, Ints, logit, sigmoid, softmax
 from whichtool._retrieval.matching import PART_FEATURES, Matches
-from whichtool._retrieval.weights import Network, Weights
+from whichtool._retrieval.weights import Weights
 
-_RIVAL_MARGIN = 1.5  # a tool this close behind a clause's best may be the one that it asks for
+_RIVAL_MARGIN = 2.0  # a tool this close behind a clause's best may be the one that it asks for
 _TOOLS_A_CLAUSE = 3
 
 
@@ -34,9 +34,9 @@ def estimate(matches: Matches, weights: Weights) -> Estimate:
     parts = part_scores(matches, weights.match)
     order, scores, evidence = weigh(matches, parts, weights.blend, weights.chatter)
     asks = _asks(matches.rows, parts[1:], weights.cuts.ask) if len(parts) > 1 else frozenset()
-    return Estimate(
-        matches.rows[order], scores, *chances(evidence, weights.right, weights.fits), asks
-    )
+    chances = np.minimum.accumulate(sigmoid(weights.right(evidence)))  # never rising down the list
+    fit = float(sigmoid(weights.fits(summary(evidence))))
+    return Estimate(matches.rows[order], scores, chances, fit, asks)
 
 
 def part_scores(matches: Matches, match: Floats) -> Floats:
@@ -69,11 +69,6 @@ def blend_features(matches: Matches, parts: Floats, shares: Floats) -> Floats:
     features = matches.features
     best_clause = features[:PART_FEATURES, 1:].max(1)
     return np.concatenate([features[:, 0], best_clause, np.log(won + 1e-3)[None]]).T
-
-
-def chances(evidence: Floats, right: Network, fits: Network) -> tuple[Floats, float]:
-    """Each candidate's chance if some tool fits, never rising down the list; and that chance."""
-    return np.minimum.accumulate(sigmoid(right(evidence))), float(sigmoid(fits(summary(evidence))))
 
 
 def summary(evidence: Floats) -> Floats:

@@ -29,7 +29,7 @@ class Cuts(NamedTuple):
 
     select: float  # a tool's default threshold
     none: float  # the chance that any tool fits, below which none does
-    shortlist: float  # the gain in the chance of holding a right tool that earns a place
+    shortlist: float  # the share of the scores that earns a place in an unsure shortlist
     ask: float  # the score at which a clause counts as asking for a tool
 
 
@@ -56,15 +56,19 @@ class Weights:
             arrays |= {f"{field.name}.{key}": np.float32(part) for key, part in parts.items()}
         np.savez(path, allow_pickle=False, **arrays)
 
+    @classmethod
+    def load(cls, path: Path) -> "Weights":
+        with np.load(path) as arrays:
+            values: dict[str, Any] = {
+                field.name: Network(*(arrays[f"{field.name}.{part}"] for part in Network._fields))
+                if field.type is Network
+                else arrays[f"{field.name}."]
+                for field in fields(cls)
+            }
+        values["cuts"] = Cuts(*(round(float(cut), 4) for cut in values["cuts"]))
+        return cls(**values)
+
 
 @cache
 def load_weights(kind: str) -> Weights:
-    with np.load(DATA / f"{kind}.weights.npz") as arrays:
-        values: dict[str, Any] = {
-            field.name: Network(*(arrays[f"{field.name}.{part}"] for part in Network._fields))
-            if field.type is Network
-            else arrays[f"{field.name}."]
-            for field in fields(Weights)
-        }
-    values["cuts"] = Cuts(*(round(float(cut), 4) for cut in values["cuts"]))
-    return Weights(**values)
+    return Weights.load(DATA / f"{kind}.weights.npz")
