@@ -91,6 +91,17 @@ def scope_rows(label: str, router: Router, test: list[Example], target: str) -> 
     yield f"{label}: the same, abstaining under probability {cut:.2f}", figure, target
 
 
+def latency_row(router: Router, plain: Router, test: list[Example]) -> Row:
+    seconds = np.zeros((500, 2))
+    for row, example in zip(seconds, test, strict=False):
+        for column, each in enumerate((router, plain)):
+            start = time.perf_counter()
+            each.route(example.query)
+            row[column] = time.perf_counter() - start
+    learned, without = 1000 * np.median(seconds, axis=0)
+    return "Median `route` after that", f"{learned:.2f} ms ({without:.2f} ms without)", ""
+
+
 def all_of_clinc(test: list[Example]) -> Iterator[Row]:
     train, router = clinc("train"), Router(tools_of("clinc150"))
     start = time.perf_counter()
@@ -101,6 +112,7 @@ def all_of_clinc(test: list[Example]) -> Iterator[Row]:
     yield from scope_rows("CLINC150, all of train", router, test, "93.5% with 80%")
     figure = f"{learning / ranking:.2f} ({learning:.1f} s against {ranking:.1f} s)"
     yield "Time to learn its 15,100 examples, over `route_many` on them", figure, "1.5 at most"
+    yield latency_row(router, Router(tools_of("clinc150")), test)
 
 
 def ten_a_tool(name: str, train: list[Example], test: list[Example], target: str) -> Iterator[Row]:

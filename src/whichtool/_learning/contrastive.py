@@ -23,6 +23,7 @@ _TOOLS_A_BATCH, _REQUESTS_A_TOOL, _NONE_A_BATCH = 16, 3, 2
 _RIVALS = 3  # how many of its nearest tools join a tool's batch: the hard negatives
 _EPOCHS, _MAX_STEPS = 3, 450
 _RATE = 1.5e-4
+_WAY_BACK = 0.3  # toward the untuned weights, which serve tools without examples better
 _SCALE = 20
 _MAX_TOKENS = 128
 _TEXTS_A_PASS = 26  # of similar length, so that little time goes on padding
@@ -42,9 +43,12 @@ def train(base: str, tools: Sequence[str], pairs: Sequence[Pair], folder: Path) 
     transformer = model[0].auto_model
     # The examples hold few of the words, which must stay comparable with the rest.
     transformer.get_input_embeddings().requires_grad_(False)
+    untuned = [weights.detach().clone() for weights in transformer.parameters()]
     with torch.random.fork_rng():
         torch.manual_seed(0)
         _fit(model, tools, pairs)
+    for weights, before in zip(transformer.parameters(), untuned, strict=True):
+        weights.data.lerp_(before, _WAY_BACK)
     export_onnx(transformer.cpu(), folder)
     model.tokenizer.backend_tokenizer.save(str(folder / TOKENIZER_FILE))
     if model[1].get_config_dict().get("pooling_mode") == "cls":

@@ -6,7 +6,7 @@ from whichtool._arrays import Floats, softmax
 from whichtool._learning.lessons import Lessons
 
 _BATCH = 512
-_EPOCHS = 8
+_EPOCHS = 5
 _MIN_STEPS = 80
 _RATE = 0.2
 _DECAY = 0.05  # against the summed loss, so it matters less the more examples there are

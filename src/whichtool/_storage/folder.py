@@ -66,9 +66,12 @@ def replacing(folder: Path) -> Iterator[Path]:
         raise _unwritable(folder, error) from error
 
 
-def read_manifest(folder: Path) -> bytes:
+def read_manifest(folder: Path) -> tuple[bytes, tuple[int, int]]:
+    """Its content, and a stamp that differs after any save, even of the same router."""
     try:
-        return (folder / MANIFEST).read_bytes()
+        with (folder / MANIFEST).open("rb") as file:
+            status = os.fstat(file.fileno())
+            return file.read(), (status.st_ino, status.st_mtime_ns)
     except OSError as error:
         cause = f"its {MANIFEST} can't be read ({error.strerror})"
         raise InputError(

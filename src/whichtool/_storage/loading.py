@@ -30,11 +30,11 @@ from whichtool._storage.identity import answers_to, profile_key
 def load(path: StrPath, encoder: EncoderChoice | None) -> Snapshot:
     folder = Path(path).expanduser().absolute()
     while True:
-        manifest = read_manifest(folder)
+        manifest, stamp = read_manifest(folder)
         try:
             return _snapshot(folder, checked_parts(folder, manifest), encoder)
         except (WhichtoolError, OSError, ValueError, TypeError, LookupError, BadZipFile) as error:
-            if read_manifest(folder) != manifest:
+            if read_manifest(folder) != (manifest, stamp):
                 continue  # a save took over meanwhile, and cleared the old parts away
             if isinstance(error, WhichtoolError):
                 raise

@@ -38,6 +38,7 @@ def save(snapshot: Snapshot, folder: StrPath, *, with_encoder: bool) -> None:
             _write_learning(staging / "learning.npz", snapshot, snapshot.learned)
         if snapshot.tuned_on:
             np.save(staging / "tuned.npy", np.array(sorted(snapshot.tuned_on), np.int64))
+            with_encoder = True  # it exists nowhere else
         if with_encoder and (files := getattr(embedder.encoder, "files", None)):
             if files.preset in PRESETS and not files.onnx.exists():
                 files = find_model(files.preset)  # it was loaded from a folder that is gone
