@@ -37,9 +37,12 @@ class Comparison:
     def no_tool_recall(self) -> Change | None:
         return _change(self._correct(self._answers)[~self._valid])
 
-    def helps(self) -> bool:
+    def helps(self, cost: float) -> bool:
+        """Whether it gains at least `cost`, the share of requests that it loses elsewhere."""
         before, after = self._correct(self._answers).mean(0)
-        if after < before or (self.top1 and self.top1.after < self.top1.before - _TOLERATED_LOSS):
+        if after - cost < before or (
+            self.top1 and self.top1.after < self.top1.before - _TOLERATED_LOSS
+        ):
             return False
         # Labels that are noise can beat retrieval too, but not guessing by their frequencies.
         count = len(self)

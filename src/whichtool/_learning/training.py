@@ -33,7 +33,9 @@ def learn(snapshot: Snapshot, labelled: Sequence[Labelled]) -> tuple[Snapshot, L
         Comparison([e for e in episodes if e.scene is scene], blend, snapshot.weights.cuts.none)
         for scene in (Scene.AS_LABELLED, Scene.UNLEARNED)
     )
-    helped = len(lessons.labels) > 0 and real.helps()
+    loss = max(0, change.before - change.after) if (change := unlearned.top1) else 0
+    others = min(1, len(snapshot.catalog) / max(1, len(roster)) - 1)  # for each tool with examples
+    helped = len(lessons.labels) > 0 and real.helps(cost=loss * others)
     report = LearningReport(
         adopted=helped,
         examples=len(cases),
