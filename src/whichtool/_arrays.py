@@ -9,8 +9,8 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 
 # BLAS hands larger products to its threads, which stall for milliseconds on a busy machine.
-_ONE_THREAD_PRODUCT = 250_000
-_WORTH_THREADS = 50 * _ONE_THREAD_PRODUCT
+_ONE_THREAD_PRODUCT = 500_000
+_WORTH_THREADS = 25 * _ONE_THREAD_PRODUCT
 
 
 def unit(vectors: Floats) -> Floats:

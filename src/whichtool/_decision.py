@@ -110,7 +110,8 @@ def decide(
 ) -> Decision:
     """Decide on a ranking. `doubt` is a reason to stay unsure whatever the probabilities."""
     best = candidate_at(0)
-    chance, needed = f"{best.probability:.0%}", f"{best.threshold:.0%}"
+    digits = 1 if abs(best.probability - best.threshold) < 0.01 else 0
+    chance, needed = f"{best.probability:.{digits}%}", f"{best.threshold:.{digits}%}"
     if doubt:
         status, reason = Status.UNSURE, doubt
     elif found.fit > 0 and best.probability >= best.threshold:

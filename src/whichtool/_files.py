@@ -28,7 +28,7 @@ class UnknownFormatError(InputError):
 def read_records(path: StrPath, columns: Mapping[str, str]) -> Records:
     """Parse a file. `columns` maps the headings of a table to fields."""
     file = printable(os.fspath(path))
-    text = _unfenced(_read_text(Path(path).expanduser(), file))
+    text = unfenced(read_text(Path(path).expanduser(), file))
     suffix = Path(path).suffix.lower()
     try:
         if not text.strip():
@@ -60,7 +60,7 @@ def read_records(path: StrPath, columns: Mapping[str, str]) -> Records:
     )
 
 
-def _read_text(path: Path, file: str) -> str:
+def read_text(path: Path, file: str) -> str:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{file} is over {MAX_FILE_BYTES >> 20} MB. Split it into several.")
@@ -76,7 +76,7 @@ def _read_text(path: Path, file: str) -> str:
         raise InputError(f"{file} line {line} is not UTF-8 text. Save it as UTF-8.") from error
 
 
-def _unfenced(text: str) -> str:
+def unfenced(text: str) -> str:
     """Text pasted from a chat without its Markdown code fence. Lines keep their numbers."""
     if not text.startswith("```"):
         return text

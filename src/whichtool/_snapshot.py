@@ -36,9 +36,12 @@ class Ranking:
 
     def candidate_at(self, place: int) -> Candidate:
         found = self.retrieved.estimate
-        probability = self.snapshot.corrected(np.array(found.chances.item(place) * found.fit))
-        tool = self.retriever.index.tools[found.rows.item(place)]
-        return self.snapshot.candidate(tool, float(probability))
+        probability = found.chances.item(place) * found.fit
+        if self.snapshot.calibration:
+            probability = float(self.snapshot.corrected(np.array(probability)))
+        return self.snapshot.candidate(
+            self.retriever.index.tools[found.rows.item(place)], probability
+        )
 
     def __iter__(self) -> Iterator[Candidate]:
         tools, found = self.retriever.index.tools, self.retrieved.estimate

@@ -61,5 +61,5 @@ class LLMSettings:
 
 
 def check_count(name: str, count: object) -> None:
-    if isinstance(count, bool) or not isinstance(count, Integral) or int(count) < 1:
+    if isinstance(count, bool) or not isinstance(count, (int, Integral)) or int(count) < 1:
         raise InputError(f"{name} must be a whole number, 1 or more, not {quoted(count)}.")

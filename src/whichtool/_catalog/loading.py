@@ -12,7 +12,7 @@ from whichtool._errors import InputError
 from whichtool._files import Records, StrPath, UnknownFormatError, read_records
 from whichtool._text import printable, quoted
 
-_SUFFIXES = {".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".csv", ".tsv"}
+SUFFIXES = {".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".csv", ".tsv"}
 
 
 def load_tools(path: StrPath, *more_paths: StrPath) -> list[Tool]:
@@ -65,7 +65,7 @@ def _search(folder: Path) -> Iterator[tuple[Path, Records]]:
             continue
         if entry.is_dir() and not entry.is_symlink():
             yield from _search(entry)
-        elif entry.suffix.lower() in _SUFFIXES and entry.is_file():
+        elif entry.suffix.lower() in SUFFIXES and entry.is_file():
             try:
                 records = read_records(entry, COLUMNS)
             except UnknownFormatError:  # a table of something else

@@ -13,7 +13,7 @@ from typing import Any
 
 from whichtool._errors import InputError
 from whichtool._extras import needs_extra
-from whichtool._files import _read_text, _unfenced
+from whichtool._files import read_text, unfenced
 from whichtool._gateway.entry import Origin, ServerConfig, Timeouts, is_disabled, read_entry
 from whichtool._text import printable, quoted, well_formed
 
@@ -55,7 +55,7 @@ def load_config(paths: Sequence[Path], timeouts: Timeouts) -> Config:
 
 def _read_servers(path: Path, timeouts: Timeouts) -> Iterator[ServerConfig]:
     file = printable(str(path))
-    text = _unfenced(_read_text(path, file))
+    text = unfenced(read_text(path, file))
     is_toml = path.suffix.lower() == ".toml" or bool(re.search(r"(?m)^\s*\[mcp_servers\b", text))
     try:
         data = _parse_toml(text, file) if is_toml else _parse_json(text, file)

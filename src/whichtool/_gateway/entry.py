@@ -13,7 +13,7 @@ from typing import Any
 
 from whichtool._errors import InputError
 from whichtool._extras import needs_extra
-from whichtool._files import _read_text
+from whichtool._files import read_text
 from whichtool._gateway.variables import Variables
 
 _MOST_SECONDS = 3600  # some clients give `timeout` in seconds, up to this; others in milliseconds
@@ -168,7 +168,7 @@ def _read_env_file(path: Path) -> dict[str, str]:
     with needs_extra("mcp"):
         from dotenv import dotenv_values
 
-    values = dotenv_values(stream=StringIO(_read_text(path, "its 'envFile'")), interpolate=False)
+    values = dotenv_values(stream=StringIO(read_text(path, "its 'envFile'")), interpolate=False)
     return {name: value for name, value in values.items() if value is not None}
 
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from whichtool import InputError, Router, WhichtoolError
-from whichtool._catalog.loading import _SUFFIXES
+from whichtool._catalog.loading import SUFFIXES
 from whichtool._files import StrPath
 from whichtool._text import printable, quoted
 
@@ -109,4 +109,4 @@ def _files_at(path: Path) -> Iterator[Path]:
     for folder, subfolders, names in os.walk(path):
         subfolders[:] = [name for name in subfolders if name[0] != "." and name != "node_modules"]
         files = (Path(folder, name) for name in names if name[0] != ".")
-        yield from (file for file in files if file.suffix.lower() in _SUFFIXES)
+        yield from (file for file in files if file.suffix.lower() in SUFFIXES)
