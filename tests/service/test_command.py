@@ -1,4 +1,5 @@
 import json
+import shutil
 import socket
 import subprocess
 import time
@@ -58,6 +59,7 @@ def test_what_stops_it_starting_is_one_message(catalog):
             assert cause in result.stderr
 
 
+@pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
 def test_the_commands_in_the_docs_work(serve_command, monkeypatch):
     monkeypatch.chdir(ROOT)
     start, curl = blocks("docs/service.md", "sh")
