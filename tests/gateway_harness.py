@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import socket
 import subprocess
 import sys
 from contextlib import asynccontextmanager
@@ -22,6 +21,7 @@ from whichtool._gateway.gateway import Gateway, Settings
 from whichtool._gateway.logs import Secrets
 from whichtool._gateway.patterns import Patterns
 from whichtool._gateway.usage import UsageLog
+from whichtool._listening import listen
 
 HERE = Path(__file__).parent / "gateway"
 COMMAND = [sys.executable, "-m", "whichtool", "mcp"]
@@ -85,7 +85,7 @@ def command_client(*options, errlog=subprocess.DEVNULL, env=None, **settings):
 
 
 def listener(port=0):
-    return socket.create_server(("127.0.0.1", port))
+    return listen("127.0.0.1", port)
 
 
 async def find(client, query):

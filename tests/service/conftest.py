@@ -11,6 +11,7 @@ import pytest
 from doc_blocks import ROOT
 
 from whichtool._http_guard import TOKEN_VARIABLE
+from whichtool._listening import listen, url_of
 
 
 @pytest.fixture(autouse=True)
@@ -28,7 +29,6 @@ def catalog(tmp_path):
 def serve():
     """Serve an ASGI app on loopback, from a thread. Gives a client for it."""
     uvicorn = pytest.importorskip("uvicorn")
-    from whichtool.service._server import listen, url_of
 
     with ExitStack() as stack:
 

@@ -1,24 +1,20 @@
 """`whichtool mcp`."""
 
 import json
-import os
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
-from whichtool import InputError, Router, WhichtoolError
+from whichtool import Router
 from whichtool._cli.options import encoder_option
 from whichtool._extras import needs_extra
+from whichtool._gateway.entry import Timeouts
 
-if TYPE_CHECKING:
-    import socket
-
-    from whichtool._gateway.gateway import Settings
-
-_SECONDS = click.FloatRange(min=0, min_open=True)
+_HOST, _PORT = "127.0.0.1", 8765
+_seconds_option = partial(
+    click.option, type=click.FloatRange(min=0, min_open=True), show_default=True, metavar="SECONDS"
+)
 _pattern_option = partial(click.option, multiple=True, metavar="PATTERN")
 
 
@@ -50,22 +46,14 @@ _pattern_option = partial(click.option, multiple=True, metavar="PATTERN")
     help="Append each search and the tool then called to this file, for `whichtool learn`.",
 )
 @click.option("--http", is_flag=True, help="Serve streamable HTTP at /mcp in place of stdio.")
-@click.option("--host", help="[default: 127.0.0.1] Any but loopback needs WHICHTOOL_TOKEN.")
-@click.option("--port", type=click.IntRange(0, 65535), help="[default: 8765]")
-@click.option(
-    "--start-timeout",
-    type=_SECONDS,
-    default=30,
-    show_default=True,
-    metavar="SECONDS",
-    help="How long a server may take to start.",
+@click.option("--host", help=f"[default: {_HOST}] Any but loopback needs WHICHTOOL_TOKEN.")
+@click.option("--port", type=click.IntRange(0, 65535), help=f"[default: {_PORT}]")
+@_seconds_option(
+    "--start-timeout", default=Timeouts.start, help="How long a server may take to start."
 )
-@click.option(
+@_seconds_option(
     "--call-timeout",
-    type=_SECONDS,
-    default=600,
-    show_default=True,
-    metavar="SECONDS",
+    default=Timeouts.call,
     help="How long a call may go without an answer or progress.",
 )
 def command(
@@ -85,10 +73,10 @@ def command(
 ) -> None:
     """Put many MCP servers behind three tools."""
     from whichtool._gateway.config import load_config
-    from whichtool._gateway.entry import Timeouts
     from whichtool._gateway.logs import Secrets, StderrLog
     from whichtool._gateway.patterns import Patterns
     from whichtool._http_guard import token_for
+    from whichtool._listening import listen
 
     if router and encoder:
         raise click.UsageError("A saved router has its own encoder: leave out --encoder.")
@@ -97,70 +85,30 @@ def command(
     config = load_config(configs, Timeouts(start_timeout, call_timeout))
     token = listener = None
     if (http or host or port is not None) and not only_list:
-        token = token_for(host := host or "127.0.0.1")
-        listener = _listen(host, 8765 if port is None else port)
+        token = token_for(host := host or _HOST)
+        listener = listen(host, _PORT if port is None else port)
     log.secrets = Secrets(config.servers, token)
     with needs_extra("mcp"):
         from whichtool._gateway import serving
         from whichtool._gateway.gateway import Settings
         from whichtool._gateway.usage import UsageLog
 
+    empty_router = partial(Router, [], encoder=encoder or "default")
     settings = Settings(
         config,
         log.secrets,
-        partial(Router.load, router)
-        if router
-        else partial(Router, [], encoder=encoder or "default"),
+        build_router=partial(Router.load, router) if router else empty_router,
         router_is_saved=router is not None,
         allow=Patterns(allow),
         deny=Patterns(deny),
         pin=Patterns(pin),
         usage=UsageLog(log_usage, log.secrets) if log_usage else None,
     )
-    if only_list:
-        _print_catalog(settings, log.finish)
-    else:
+    if not only_list:
         front = partial(serving.over_http, listener, token) if listener else serving.over_stdio
-        _run_and_exit(serving.serve(settings, front), log.finish)
-
-
-def _listen(host: str, port: int) -> "socket.socket":
-    import socket
-
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family)
-    except OSError as error:
-        raise InputError(f"Can't listen on {host}:{port}: {error.strerror}.") from error
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
-
-
-def _print_catalog(settings: "Settings", finish_log: Callable[[], None]) -> None:
-    import asyncio
-
-    from whichtool._gateway.serving import live_catalog
-
-    tools, down = asyncio.run(live_catalog(settings))
-    finish_log()
+        serving.serve_and_exit(settings, front, log)
+    tools, down = serving.live_catalog(settings)
+    log.finish()
     click.echo(json.dumps({"tools": tools}, indent=2))
     if down:
         raise click.ClickException(f"The list lacks the tools of {', '.join(down)}.")
-
-
-def _run_and_exit(serving: Any, finish_log: Callable[[], None]) -> NoReturn:
-    """Exits at once: threads that read stdin or fetch the model can't be told to stop."""
-    import asyncio
-    import logging
-
-    status, log = 0, logging.getLogger(__name__)
-    try:
-        asyncio.new_event_loop().run_until_complete(serving)
-    except WhichtoolError as error:
-        status = 2
-        log.error("Error: %s", error)
-    except Exception:
-        status = 1
-        log.exception("The gateway failed.")
-    finish_log()
-    os._exit(status)

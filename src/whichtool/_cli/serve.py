@@ -7,6 +7,7 @@ import click
 
 from whichtool._cli.options import RouterSource, json_option, router_options
 from whichtool._http_guard import token_for
+from whichtool._listening import listen, url_of
 
 
 @click.command("serve", context_settings={"show_default": True})
@@ -54,8 +55,8 @@ def command(
         max_queue=max_queue,
         timeout=timeout,
     )
-    with _server.listen(host, port) as listener:
-        url, count = _server.url_of(listener), len(app.state.live.router.tools)
+    with listen(host, port) as listener:
+        url, count = url_of(listener), len(app.state.live.router.tools)
         as_text = f"Routing among {count:,} tools at {url} (Ctrl-C stops)"
         click.echo(json.dumps({"url": url, "tools": count}) if as_json else as_text)
         _server.run(app, listener, timeout)

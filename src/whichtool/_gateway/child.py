@@ -46,12 +46,10 @@ async def child_transport(
     _tell_reaper(group)
     outbox, outgoing = anyio.create_memory_object_stream[SessionMessage](math.inf)
 
-    async def write() -> None:
+    async def write() -> None:  # to a buffer, so a hung server can't block it
         async for each in outgoing:
             line = each.message.model_dump_json(by_alias=True, exclude_unset=True)
-            pipes.pipe(_STDIN).write(
-                line.encode() + b"\n"
-            )  # buffered, so a hung server can't block
+            pipes.pipe(_STDIN).write(line.encode() + b"\n")
 
     writing = asyncio.create_task(write())
     try:

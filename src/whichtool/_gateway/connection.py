@@ -13,8 +13,8 @@ from mcp.shared.subscriptions import ResourceUpdated, event_from_wire
 from whichtool._gateway.caller import CALLER, Caller, UnanswerableError, likely_asker
 from whichtool._gateway.changes import set_within
 from whichtool._gateway.link import Link, Way
-from whichtool._gateway.listing import KINDS, TOOLS, Kind, fetch, send, usable_items
-from whichtool._gateway.wire import Json, identity, is_modern
+from whichtool._gateway.listing import KINDS, TOOLS, Kind, fetch, usable_items
+from whichtool._gateway.wire import Json, identity, is_modern, send
 
 if TYPE_CHECKING:
     from whichtool._gateway.upstream import Upstream
@@ -29,7 +29,9 @@ _log = logging.getLogger(__name__)
 
 
 class Connection:
-    def __init__(self, upstream: "Upstream", link: Link, way: Way) -> None:
+    """The SDK's client on one link, from the handshake until the link ends."""
+
+    def __init__(self, upstream: "Upstream", link: Link) -> None:
         self.link = link
         self.callers: list[Caller] = []  # one for each call in flight
         self.doubted = asyncio.Event()  # set it to have the server probed now
@@ -38,7 +40,7 @@ class Connection:
         self._silent = False
         self.client = Client(
             link.transport(),
-            mode="auto" if way is Way.NEWEST else "legacy",
+            mode="auto" if link.way is Way.NEWEST else "legacy",
             client_info=identity(upstream.around.mark),
             elicitation_callback=self._elicit,
             message_handler=self._hear,

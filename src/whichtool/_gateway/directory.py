@@ -91,6 +91,10 @@ class Directory:
         """Wait until each server has come up or failed to."""
         await self.changes.until(lambda: all(each.was_tried for each in self._by_server))
 
+    def warn_of_unused_patterns(self) -> None:
+        self._allow.warn_of_unused("--allow")
+        self._deny.warn_of_unused("--deny")
+
     async def settled(self, *kinds: Kind, of: Iterable[Upstream] | None = None) -> None:
         """Wait, never long, for lists that are on their way."""
         listings = [

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 from mcp import MCPError, types
 from mcp.server.lowlevel import NotificationOptions, Server
@@ -29,6 +29,7 @@ from whichtool._gateway.tools import Tools, own_definitions
 from whichtool._gateway.usage import UsageLog
 from whichtool._gateway.wire import Json, compact, for_client, identity
 
+_Handler: TypeAlias = Callable[[Json, Caller], Awaitable[Json]]
 _log = logging.getLogger(__name__)
 
 
@@ -42,11 +43,6 @@ class Settings:
     deny: Patterns
     pin: Patterns
     usage: UsageLog | None
-
-    def warn_of_unused(self, *options: str) -> None:
-        for option in options:
-            for glob in getattr(self, option).unused():
-                _log.warning("--%s %s matches no tool.", option, glob)
 
 
 class _Server(Server[Any]):
@@ -67,7 +63,9 @@ class Gateway:
         self._events = Events(self._resources)
         self.directory.listeners.append(self._events.pass_on)
         search = Search(self.directory, self._index)
-        self._tools = Tools(self.directory, search, self._pins, self._resources, settings.usage)
+        self._tools = Tools(
+            self.directory, self._index, search, self._pins, self._resources, settings.usage
+        )
         self._own_tools = own_definitions(config.servers)
         self._calls = Calls()
         self.server = self._build_server()
@@ -80,7 +78,8 @@ class Gateway:
     async def _check_settings(self) -> None:
         await self.directory.tried_all()
         await self._index.loaded()
-        self._settings.warn_of_unused("allow", "deny", "pin")
+        self.directory.warn_of_unused_patterns()
+        self._settings.pin.warn_of_unused("--pin")
         if self._index.saved and self._index.saved.keys().isdisjoint(self.directory.tools):
             _log.warning("The saved router knows none of these tools. Make it from --list.")
 
@@ -101,7 +100,7 @@ class Gateway:
         add = server.add_request_handler
         add("resources/subscribe", types.SubscribeRequestParams, events.watch)
         add("resources/unsubscribe", types.UnsubscribeRequestParams, events.unwatch)
-        handlers: dict[str, Callable[[Json, Caller], Awaitable[Json]]] = {
+        handlers: dict[str, _Handler] = {
             "tools/list": self._list_tools,
             "tools/call": self._call_tool,
             "prompts/list": self._list_prompts,
@@ -115,9 +114,7 @@ class Gateway:
             add(method, types.RequestParams, partial(self._answer, handler))
         return server
 
-    async def _answer(
-        self, handler: Callable[[Json, Caller], Awaitable[Json]], context: Context, _: object
-    ) -> Json:
+    async def _answer(self, handler: _Handler, context: Context, _: object) -> Json:
         try:
             result = await self._calls.run(context, partial(handler, dict(context.params or {})))
         except RelayError as error:

@@ -21,7 +21,7 @@ class LiveIndex:
     """Loads the model and encodes tools in a thread, so that only searches wait for either."""
 
     def __init__(self, directory: Directory, build: Callable[[], Router], is_saved: bool) -> None:
-        self._directory, self._build, self.is_saved = directory, build, is_saved
+        self._directory, self._build, self._is_saved = directory, build, is_saved
         self._changes = directory.changes
         self.saved: dict[str, Tool] = {}  # the tools that the router came with
         self.fault: str | None = None
@@ -56,6 +56,16 @@ class LiveIndex:
 
     async def loaded(self) -> None:
         await self._changes.until(lambda: self._router or self.fault)
+
+    async def saved_marks_loaded(self) -> None:
+        """A saved router may mark tools destructive, so `is_read_only` is final only after this."""
+        if self._is_saved:
+            await self.loaded()
+
+    def is_read_only(self, live: LiveTool) -> bool:
+        saved = self.saved.get(live.name)
+        destructive = live.tool.destructive or (saved is not None and saved.destructive)
+        return live.is_marked_read_only and not destructive
 
     def unindexed(self) -> set[str]:
         """The servers that have tools which a search can't find yet."""

@@ -44,7 +44,7 @@ class Link:
     """A transport for the SDK's client, and what became of it."""
 
     def __init__(self, server: ServerConfig, way: Way, mark: str) -> None:
-        self._server, self._way, self._mark = server, way, mark
+        self._server, self.way, self._mark = server, way, mark
         self._refusal: int | None = None
         self.end_reason: str | None = None
         self.ended = asyncio.Event()
@@ -61,7 +61,7 @@ class Link:
     @asynccontextmanager
     async def transport(self) -> AsyncIterator[Any]:
         server = self._server
-        if server.url and self._way is Way.SSE:
+        if server.url and self.way is Way.SSE:
             async with sse_client(
                 server.url, httpx_client_factory=self._http, max_sse_event_size=MAX_MESSAGE_BYTES
             ) as streams:
@@ -114,7 +114,7 @@ class Link:
 
     def _http(self, *_: Any, **__: Any) -> httpx2.AsyncClient:
         async def note(response: httpx2.Response) -> None:
-            if response.request.method == "POST" or self._way is Way.SSE:
+            if response.request.method == "POST" or self.way is Way.SSE:
                 self._refusal = response.status_code if response.status_code >= 300 else None
 
         return httpx2.AsyncClient(

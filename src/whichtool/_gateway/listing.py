@@ -12,11 +12,10 @@ from mcp.shared.subscriptions import (
     ServerEvent,
     ToolsListChanged,
 )
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, ValidationError
 
-from whichtool._gateway.wire import Json
+from whichtool._gateway.wire import Json, send
 
-_AS_JSON: TypeAdapter[Any] = TypeAdapter(Any)
 _MOST_ITEMS = 200_000
 _log = logging.getLogger(__name__)
 
@@ -50,12 +49,6 @@ class Listing:
     items: list[Json] = field(default_factory=list)
     due: float = 0.0  # a newer one is on its way, and worth waiting for until this time
     outdated: asyncio.Event = field(default_factory=asyncio.Event)
-
-
-async def send(client: Client, method: str, params: Json, **options: Any) -> Json:
-    request = types.Request[Json, str](method=method, params=params)
-    result: Json = await client.session.send_request(request, _AS_JSON, **options)
-    return result
 
 
 async def fetch(client: Client, kind: Kind) -> list[Json]:
@@ -105,13 +98,13 @@ def _faulty_fields(item: Any, kind: Kind) -> set[str]:
 
 
 def _mended_tool(tool: Json) -> Json:
-    mended = {**tool, "inputSchema": object_schema(tool.get("inputSchema"))}
-    if tool.get("outputSchema") != object_schema(tool.get("outputSchema")):
+    mended = {**tool, "inputSchema": _object_schema(tool.get("inputSchema"))}
+    if tool.get("outputSchema") != _object_schema(tool.get("outputSchema")):
         mended.pop("outputSchema", None)
     return mended
 
 
-def object_schema(given: Any) -> Json:
+def _object_schema(given: Any) -> Json:
     """The schema, without whatever keeps it from being one that both generations accept."""
     schema: Json = {**given, "type": "object"} if isinstance(given, dict) else {"type": "object"}
     if not isinstance(schema.get("$schema", ""), str):

@@ -1,7 +1,10 @@
 """Choosing tools by name, for --allow, --deny and --pin."""
 
+import logging
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+
+_log = logging.getLogger(__name__)
 
 
 class Patterns:
@@ -29,6 +32,10 @@ class Patterns:
     def unused(self) -> list[str]:
         """The patterns that have matched nothing so far, and may be mistyped."""
         return [glob for glob in self.globs if glob not in self._used]
+
+    def warn_of_unused(self, option: str) -> None:
+        for glob in self.unused():
+            _log.warning("%s %s matches no tool.", option, glob)
 
 
 def _fits(glob: str, server: str, tool: str) -> bool:

@@ -8,9 +8,8 @@ from pydantic import ValidationError
 
 from whichtool._gateway.caller import CALLER, Caller, UnanswerableError
 from whichtool._gateway.connection import LOST, Connection
-from whichtool._gateway.listing import send
 from whichtool._gateway.upstream import Upstream
-from whichtool._gateway.wire import Json, own_meta
+from whichtool._gateway.wire import Json, own_meta, send
 
 _MOST_ROUNDS = 1000
 _POLL_SECONDS = 0.1
@@ -41,7 +40,7 @@ async def relay(upstream: Upstream, method: str, params: Json, caller: Caller) -
     connection = await connected(upstream)
     if meta := own_meta(dict(caller.context.params or {})):
         params = {**params, "_meta": meta}
-    seconds = upstream.config.call_seconds
+    server, seconds = f"The server {upstream.name}", upstream.config.call_seconds
     connection.callers.append(caller)
     outer = CALLER.set(caller)
     try:
@@ -57,28 +56,26 @@ async def relay(upstream: Upstream, method: str, params: Json, caller: Caller) -
     except TimeoutError:
         connection.doubted.set()
         fault = f"gave no answer or progress for {seconds:g} s, so the call was cancelled"
-        raise RelayError(f"The server {upstream.name} {fault}. {_UNKNOWN}") from None
+        raise RelayError(f"{server} {fault}. {_UNKNOWN}") from None
     except asyncio.CancelledError:
         connection.doubted.set()
         raise
     except SessionNotFoundError:
         connection.link.end("it has forgotten the session")
         fault = "had restarted, and refused the call without running it. Try again"
-        raise RelayError(f"The server {upstream.name} {fault}.") from None
+        raise RelayError(f"{server} {fault}.") from None
     except LOST as error:
         connection.doubted.set()
         reason = upstream.around.secrets.hide(connection.link.explain(error))
-        raise RelayError(f"The server {upstream.name} went down: {reason}. {_UNKNOWN}") from None
+        raise RelayError(f"{server} went down: {reason}. {_UNKNOWN}") from None
     except MCPError:
         if connection.link.is_refused:
             connection.doubted.set()
         raise
     except ValidationError:
-        raise RelayError(
-            f"The server {upstream.name} sent a malformed result. {_UNKNOWN}"
-        ) from None
+        raise RelayError(f"{server} sent a malformed result. {_UNKNOWN}") from None
     except UnanswerableError as error:
-        raise RelayError(f"The server {upstream.name} needs an answer first. {error}") from None
+        raise RelayError(f"{server} needs an answer first. {error}") from None
     finally:
         caller.on_activity = lambda: None
         CALLER.reset(outer)
@@ -94,9 +91,8 @@ async def _converse(connection: Connection, method: str, params: Json, caller: C
         )
         if result.get("resultType") != "input_required":
             return result
-        reply = (
-            {} if result.get("requestState") is None else {"requestState": result["requestState"]}
-        )
+        state = result.get("requestState")
+        reply = {} if state is None else {"requestState": state}
         if questions := result.get("inputRequests"):
             reply["inputResponses"] = await caller.ask(questions)
         elif reply:

@@ -24,16 +24,6 @@ class Search:
         self._directory, self._index = directory, index
         self._started = monotonic()
 
-    async def knows_what_is_destructive(self) -> None:
-        """A saved router may mark tools so, and then it must be loaded first."""
-        if self._index.is_saved:
-            await self._index.loaded()
-
-    def is_read_only(self, live: LiveTool) -> bool:
-        saved = self._index.saved.get(live.name)
-        destructive = live.tool.destructive or (saved is not None and saved.destructive)
-        return live.is_marked_read_only and not destructive
-
     async def find(self, query: str) -> Json:
         directory = self._directory
         await self._wait_for_most()
@@ -100,7 +90,7 @@ class Search:
             "name": live.name,
             "description": live.tool.description,
             "inputSchema": live.definition["inputSchema"],
-            "callWith": "call_readonly_tool" if self.is_read_only(live) else "call_tool",
+            "callWith": "call_readonly_tool" if self._index.is_read_only(live) else "call_tool",
         }
 
     def _summary(self, upstream: Upstream, most: int) -> str:

@@ -2,24 +2,45 @@
 
 import asyncio
 import logging
+import os
 import signal
 import socket
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
+from typing import NoReturn, TypeAlias
 
 from mcp.server.stdio import stdio_server
 from mcp.server.transport_security import TransportSecuritySettings
 
+from whichtool import WhichtoolError
 from whichtool._gateway.directory import Directory
 from whichtool._gateway.gateway import Gateway, Settings
+from whichtool._gateway.logs import StderrLog
 from whichtool._gateway.stdio import standard_streams
 from whichtool._gateway.wire import MAX_MESSAGE_BYTES, Json
 from whichtool._http_guard import Guard
+from whichtool._listening import url_of
 
+Front: TypeAlias = Callable[[Gateway], Awaitable[None]]
 _log = logging.getLogger(__name__)
 
 
-async def serve(settings: Settings, front: Callable[[Gateway], Awaitable[None]]) -> None:
+def serve_and_exit(settings: Settings, front: Front, log: StderrLog) -> NoReturn:
+    """Exits at once: threads that read stdin or fetch the model can't be told to stop."""
+    status = 0
+    try:
+        asyncio.new_event_loop().run_until_complete(_serve(settings, front))
+    except WhichtoolError as error:
+        status = 2
+        _log.error("Error: %s", error)
+    except Exception:
+        status = 1
+        _log.exception("The gateway failed.")
+    log.finish()
+    os._exit(status)
+
+
+async def _serve(settings: Settings, front: Front) -> None:
     """Serve until the client leaves or a signal comes, and then stop every server."""
     gateway, stop = Gateway(settings), asyncio.Event()
     with suppress(NotImplementedError, AttributeError):  # on Windows
@@ -53,19 +74,22 @@ async def over_http(listener: socket.socket, token: str | None, gateway: Gateway
         max_request_body_size=MAX_MESSAGE_BYTES,
         session_idle_timeout=24 * 3600,
     )
-    host, port = listener.getsockname()[:2]
-    _log.info("Listening on http://%s:%d/mcp", f"[{host}]" if ":" in host else host, port)
+    _log.info("Listening on %s/mcp", url_of(listener))
     # The guard checks Host and Origin in the SDK's place, which would not for every address.
     config = uvicorn.Config(Guard(app, token), log_config=None, access_log=False, ws="none")
     await Server(config).serve([listener])
 
 
-async def live_catalog(settings: Settings) -> tuple[list[Json], list[str]]:
+def live_catalog(settings: Settings) -> tuple[list[Json], list[str]]:
     """Every allowed tool with its server, and the names of the servers that are down."""
+    return asyncio.run(_live_catalog(settings))
+
+
+async def _live_catalog(settings: Settings) -> tuple[list[Json], list[str]]:
     directory = Directory(settings.config, settings.secrets, settings.allow, settings.deny)
     async with directory.running():
         await directory.tried_all()
-        settings.warn_of_unused("allow", "deny")
+        directory.warn_of_unused_patterns()
         tools = [
             {"server": live.upstream.name, **live.definition, "name": live.tool.name}
             for live in directory.tools.values()

@@ -13,6 +13,7 @@ from whichtool._gateway.arguments import ArgumentChecker
 from whichtool._gateway.caller import Caller
 from whichtool._gateway.directory import Directory, LiveTool
 from whichtool._gateway.entry import ServerConfig
+from whichtool._gateway.index import LiveIndex
 from whichtool._gateway.pins import Pins
 from whichtool._gateway.relay import RelayError, relay
 from whichtool._gateway.resources import Resources
@@ -92,6 +93,7 @@ class Tools:
     """Answers `tools/call`. Whatever the model could mend comes back as a tool error."""
 
     directory: Directory
+    index: LiveIndex
     search: Search
     pins: Pins
     resources: Resources
@@ -136,9 +138,9 @@ class Tools:
         if faults := _CALL_CHECKER.faults(given | {"arguments": arguments}):
             return _CALL_CHECKER.refusal(way, faults)
         if way == "call_readonly_tool":
-            await self.search.knows_what_is_destructive()
+            await self.index.saved_marks_loaded()
         live = await self.directory.resolve(given["name"].strip())
-        if way == "call_readonly_tool" and not self.search.is_read_only(live):
+        if way == "call_readonly_tool" and not self.index.is_read_only(live):
             why = "is destructive" if live.is_marked_read_only else "is not marked read-only"
             return tool_error(f"{live.name} {why}, so it was not called. Use call_tool.")
         return await self._send(live, arguments, caller, pinned=False)

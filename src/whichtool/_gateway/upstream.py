@@ -14,7 +14,7 @@ from mcp.shared.subscriptions import ServerEvent
 from whichtool._gateway.changes import Changes
 from whichtool._gateway.connection import Connection
 from whichtool._gateway.entry import ServerConfig
-from whichtool._gateway.link import Link, Way, ways_to
+from whichtool._gateway.link import Link, ways_to
 from whichtool._gateway.listing import KINDS, TOOLS, Kind, Listing
 from whichtool._gateway.logs import Secrets
 from whichtool._gateway.wire import Json
@@ -85,7 +85,7 @@ class Upstream:
             link = Link(self.config, self._ways[0], self.around.mark)
             began = monotonic()
             try:
-                return await self._stay_connected(link, self._ways[0])
+                return await self._stay_connected(link)
             except Exception as error:
                 faults.append(link.explain(error))
             self._ways.rotate(-1)
@@ -95,9 +95,9 @@ class Upstream:
         self._fall(faults[0] + unset, expected=False)
         return 0.0
 
-    async def _stay_connected(self, link: Link, way: Way) -> float:
+    async def _stay_connected(self, link: Link) -> float:
         """Raises only if the server never came up."""
-        connection = Connection(self, link, way)
+        connection = Connection(self, link)
         up_since = down_since = None
         try:
             async with AsyncExitStack() as stack:

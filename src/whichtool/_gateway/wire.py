@@ -6,14 +6,16 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any, TypeAlias
 
-from mcp import types
+from mcp import Client, types
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
+from pydantic import TypeAdapter
 
 from whichtool._text import well_formed
 
 Json: TypeAlias = dict[str, Any]
 
 MAX_MESSAGE_BYTES = 256 * 2**20
+_AS_JSON: TypeAdapter[Any] = TypeAdapter(Any)
 
 
 @cache
@@ -27,6 +29,12 @@ def identity(mark: str) -> types.Implementation:
 def is_modern(protocol: str) -> bool:
     """Whether this is the stateless generation of the protocol, not the one with a handshake."""
     return protocol in MODERN_PROTOCOL_VERSIONS
+
+
+async def send(client: Client, method: str, params: Json, **options: Any) -> Json:
+    request = types.Request[Json, str](method=method, params=params)
+    result: Json = await client.session.send_request(request, _AS_JSON, **options)
+    return result
 
 
 def read_message(line: bytes | bytearray) -> types.JSONRPCMessage | None:
