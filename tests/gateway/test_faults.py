@@ -73,6 +73,22 @@ async def test_a_server_that_stays_down_keeps_its_names_and_is_retried_ever_less
     assert len(starts.read_text()) < 16
 
 
+async def test_calls_do_not_wait_out_a_long_back_off(tmp_path, monkeypatch):
+    monkeypatch.setattr(upstream, "_FIRST_DELAY_SECONDS", 600)
+    async with client_of(tmp_path, {"frail": plain()}) as client:
+        await call(client, "frail__crash")
+        assert "Nothing was sent" in text(
+            await call(client, "frail__status", read_timeout_seconds=20)
+        )
+
+
+async def test_a_pin_that_is_found_waits_for_no_hung_server(tmp_path, monkeypatch):
+    monkeypatch.setattr(upstream, "START_GRACE_SECONDS", 600)
+    servers = {"hung": plain("hung"), "good": plain()}
+    async with client_of(tmp_path, servers, pin=["echo"]) as client, asyncio.timeout(20):
+        assert (await client.list_tools()).tools[-1].name == "good__echo"
+
+
 async def test_a_server_that_hangs_in_a_call_is_replaced(tmp_path):
     frail = plain() | {"tool_timeout_sec": 0.4, "startup_timeout_sec": 1}
     async with client_of(tmp_path, {"frail": frail, "good": plain()}) as client:

@@ -73,7 +73,7 @@ async def test_finds_tools_or_says_that_none_fits(client):
         "inputSchema": {"type": "object"},
         "callWith": "call_readonly_tool",
     }
-    nothing = await find(client, "thanks, that was lovely!")
+    nothing = await find(client, "who painted the ceiling of the Sistine Chapel?")
     assert (nothing["status"], nothing["tools"]) == ("none", [])
     assert "stop searching" in nothing["note"]
     assert nothing["servers"]["a"].startswith("Odds and ends. 20 tools, such as a__get_weather")

@@ -14,9 +14,11 @@ from whichtool._http_guard import TOKEN_VARIABLE
 from whichtool._listening import listen, url_of
 
 
-@pytest.fixture(autouse=True)
-def no_token(monkeypatch):
-    monkeypatch.delenv(TOKEN_VARIABLE, raising=False)
+@pytest.fixture(autouse=True, scope="module")
+def no_token():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv(TOKEN_VARIABLE, raising=False)
+        yield
 
 
 @pytest.fixture
@@ -25,23 +27,25 @@ def catalog(tmp_path):
     return shutil.copyfile(ROOT / "examples" / "tools.yaml", tmp_path / "tools.yaml")
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def serve():
     """Serve an ASGI app on loopback, from a thread. Gives a client for it."""
     uvicorn = pytest.importorskip("uvicorn")
+    servers = []
 
     with ExitStack() as stack:
 
         def start(app):
             listener = stack.enter_context(listen("127.0.0.1", 0))
-            server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
-            thread = threading.Thread(target=server.run, args=([listener],))
+            servers.append(uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none")))
+            thread = threading.Thread(target=servers[-1].run, args=([listener],))
             thread.start()
             stack.callback(thread.join)
-            stack.callback(setattr, server, "should_exit", True)
             return stack.enter_context(_client(url_of(listener)))
 
         yield start
+        for server in servers:  # all at once, since each takes a moment to notice
+            server.should_exit = True
 
 
 @pytest.fixture

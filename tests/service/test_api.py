@@ -18,7 +18,12 @@ CONVERSATION = [
 ]
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
+def router(example_tools):
+    return Router(example_tools)
+
+
+@pytest.fixture(scope="module")
 def client(serve, router):
     return serve(make_app(router))
 

@@ -6,6 +6,7 @@ import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from enum import Enum, auto
+from functools import cache
 from typing import Any
 
 import httpx2
@@ -25,6 +26,8 @@ _SHARED_VARIABLES = """
     XDG_DATA_HOME XDG_RUNTIME_DIR HTTP_PROXY HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy
     SSL_CERT_FILE SSL_CERT_DIR REQUESTS_CA_BUNDLE NODE_EXTRA_CA_CERTS
 """.split()
+# Reading the certificates again at each retry of a remote server would stall every other.
+_tls = cache(httpx2.create_ssl_context)
 
 
 class Way(Enum):
@@ -119,6 +122,7 @@ class Link:
 
         return httpx2.AsyncClient(
             headers=self._server.headers,
+            verify=_tls(),
             timeout=httpx2.Timeout(self._server.start_seconds, read=None),  # calls time themselves
             limits=httpx2.Limits(max_connections=None),
             event_hooks={"response": [note]},

@@ -22,11 +22,12 @@ class Patterns:
         self._used.update(fitting)
         return bool(fitting)
 
-    def may_match(self, server: str) -> bool:
-        """Whether any tool of this server could match."""
+    def may_yet_match(self, server: str) -> bool:
+        """Whether a tool of this server could match. A name that has been found is not sought."""
+        sought = [g.lower() for g in self.globs if g not in self._used or set(g) & set("*?[")]
         return any(
-            "__" not in glob or fnmatchcase(server.lower(), glob.lower().rpartition("__")[0])
-            for glob in self.globs
+            "__" not in glob or fnmatchcase(server.lower(), glob.rpartition("__")[0])
+            for glob in sought
         )
 
     def unused(self) -> list[str]:

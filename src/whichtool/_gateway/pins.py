@@ -49,10 +49,7 @@ class Pins:
 
     async def definitions(self) -> list[Json]:
         if self._is_first_run:  # some clients never list twice, so this once it is worth a wait
-            named = [
-                each for each in self._directory.upstreams if self._patterns.may_match(each.name)
-            ]
-            await self._directory.settled(TOOLS, of=named)
+            await self._directory.changes.wait_out(self._due)
             await asyncio.sleep(0)  # for `follow`, which the same change has woken
             self._is_first_run = False
             self._remember()
@@ -65,6 +62,10 @@ class Pins:
     def input_schema(self, listed_name: str) -> Json | None:
         live = self._directory.tools.get(self.qualified_name(listed_name) or "")
         return live.definition["inputSchema"] if live else None
+
+    def _due(self) -> float:
+        late = [e for e in self._directory.upstreams if self._patterns.may_yet_match(e.name)]
+        return max((each.listings[TOOLS].due for each in late), default=0.0)
 
     def _remember(self) -> None:
         self._disk.write({self._key: compact(self._by_server).encode()})

@@ -21,6 +21,7 @@ from whichtool._gateway.wire import Json
 
 START_GRACE_SECONDS = 6.0  # for how long answers that need every server wait for a late one
 _FIRST_DELAY_SECONDS, _LONGEST_DELAY_SECONDS = 0.25, 60.0
+_WORTH_WAITING_SECONDS = 5.0  # calls wait for a restart that is due no later than this
 _STABLE_SECONDS = 30.0  # after this long up, a fall starts the back-off again
 _log = logging.getLogger(__name__)
 
@@ -41,7 +42,7 @@ class Upstream:
     def __init__(self, config: ServerConfig, around: Surroundings) -> None:
         self.name, self.config, self.around = config.name, config, around
         self.connection: Connection | None = None
-        self.expected = not config.fault  # starting, or on its first restart: calls wait for it
+        self.expected = not config.fault  # starting, or about to restart: calls wait for it
         self.was_tried = not self.expected
         self.is_gateway_itself = False
         self.purpose, self.instructions = config.description, ""
@@ -67,6 +68,9 @@ class Upstream:
         while not self.is_gateway_itself:
             if await self._attempt() > _STABLE_SECONDS:
                 delay = _FIRST_DELAY_SECONDS
+            if delay > _WORTH_WAITING_SECONDS:
+                self.expected = False
+                self.around.changes.announce()
             await asyncio.sleep(delay)
             delay = min(delay * 2, _LONGEST_DELAY_SECONDS)
 
