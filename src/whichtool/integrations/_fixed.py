@@ -1,9 +1,11 @@
 """What tool search through a provider's SDK is like, whichever the provider."""
 
 import json
-from collections.abc import Iterable, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
@@ -11,6 +13,7 @@ from whichtool import InputError, Router, Tool
 from whichtool._catalog import Catalog, is_builtin
 from whichtool._fields import as_mapping
 from whichtool.integrations._finder import Finder, name_set
+from whichtool.integrations._tool_choice import chosen_names
 
 _ROUTING_FIELDS = ("examples", "server", "destructive", "threshold")  # providers refuse them
 
@@ -27,7 +30,7 @@ class Entry:
         return {**self.definition, "defer_loading": True} if deferred else dict(self.definition)
 
 
-class FixedSearch:
+class FixedSearch(ABC):
     """A search over tools that are given once. Conversations may share one."""
 
     def __init__(
@@ -43,13 +46,58 @@ class FixedSearch:
         self._finder: Finder[Entry] = Finder(router, k, None, attrgetter("tool"))
         self._finder.view(self._deferred)  # now, so that no conversation waits for the encoder
 
+    @property
+    def tools(self) -> list[Any]:
+        """The value of `tools` for every request."""
+        return list(self._usual_tools)
+
+    def answer(self, call: object) -> Any:
+        """The result to send back for a search, or for a call to no tool of these. Else None."""
+        fields = as_mapping(call) or {}
+        if (query := self._query(fields)) is None:
+            return self._refusal(fields)
+        return self._result(fields, self._finder.search(query, self._deferred))
+
+    async def aanswer(self, call: object) -> Any:
+        """`answer`, without blocking the event loop."""
+        fields = as_mapping(call) or {}
+        if (query := self._query(fields)) is None:
+            return self._refusal(fields)
+        return self._result(fields, await self._finder.asearch(query, self._deferred))
+
     def find(self, name: str) -> Tool:
         """The tool that the model calls by this name. Its `source` is the object that you gave."""
         return self._catalog.find(name)
 
+    @abstractmethod
     def _definition(self, tool: Tool, source: Mapping[str, Any]) -> dict[str, Any]:
         """The provider's definition of one of the caller's own tools."""
-        raise NotImplementedError
+
+    @abstractmethod
+    def _declared(self, chosen: Collection[str] = ()) -> list[dict[str, Any]]:
+        """The value of `tools` for a request whose `tool_choice` names those `chosen`."""
+
+    @abstractmethod
+    def _query(self, call: Mapping[str, Any]) -> str | None:
+        """What the call searches for. None if it is no search."""
+
+    @abstractmethod
+    def _result(self, call: Mapping[str, Any], found: list[Entry]) -> dict[str, Any]:
+        """The result that loads these tools."""
+
+    @abstractmethod
+    def _refusal(self, call: Mapping[str, Any]) -> dict[str, Any] | None:
+        """The result for a call to a tool that isn't here. None for anything else."""
+
+    @cached_property
+    def _usual_tools(self) -> list[dict[str, Any]]:
+        return self._declared()
+
+    def _with_tools(self, request: dict[str, Any]) -> dict[str, Any]:
+        if "tools" in request:
+            raise InputError("prepare() supplies `tools`. Give all of yours to ToolSearch instead.")
+        chosen = chosen_names(request.get("tool_choice"))
+        return {**request, "tools": self._declared(chosen) if chosen else self.tools}
 
     def _entry(self, tool: Tool, pinned: bool) -> Entry:
         source = as_mapping(tool.source) or {}
@@ -62,11 +110,6 @@ class FixedSearch:
         """A definition that is already the provider's, renamed only if its name is shared."""
         name = tool.name if self._catalog.name_of(tool) == tool.name else tool.portable_name
         return {key: source[key] for key in source if key not in _ROUTING_FIELDS} | {"name": name}
-
-
-def refuse_tools(request: Mapping[str, Any]) -> None:
-    if "tools" in request:
-        raise InputError("prepare() supplies `tools`. Give all of yours to ToolSearch instead.")
 
 
 def query_in(arguments: object) -> str:

@@ -1,14 +1,13 @@
 """Client-executed tool search for OpenAI's Responses API."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from whichtool import Router, Tool
 from whichtool._fields import as_mapping
 from whichtool.integrations import _wording
 from whichtool.integrations._finder import DEFAULT_K
-from whichtool.integrations._fixed import Entry, FixedSearch, query_in, refuse_tools
-from whichtool.integrations._tool_choice import chosen_names
+from whichtool.integrations._fixed import Entry, FixedSearch, query_in
 
 _CALLS = ("function_call", "custom_tool_call")
 _SEARCH = {
@@ -43,34 +42,10 @@ class ToolSearch(FixedSearch):
         self._namespaces = {g["name"]: g for g in groups if g.get("type") == "namespace"}
         super().__init__(tools, router, k, always)
         self._names = {(self._namespace(e.tool), e.definition.get("name")) for e in self._entries}
-        self._tools = self._declared(set())
-
-    @property
-    def tools(self) -> list[Any]:
-        """The value of `tools` for every request."""
-        return list(self._tools)
 
     def prepare(self, **request: Any) -> dict[str, Any]:
         """The arguments for `responses.create`: yours, with `tools`."""
-        refuse_tools(request)
-        chosen = chosen_names(request.get("tool_choice"))
-        return {**request, "tools": self._declared(chosen) if chosen else self.tools}
-
-    def answer(self, item: object) -> Any:
-        """The output item for a search, or for a call to no tool of these. Otherwise None."""
-        call = as_mapping(item) or {}
-        if not _is_search(call):
-            return self._refusal(call)
-        found = self._finder.search(query_in(call.get("arguments")), self._deferred)
-        return self._output(call, found)
-
-    async def aanswer(self, item: object) -> Any:
-        """`answer`, without blocking the event loop."""
-        call = as_mapping(item) or {}
-        if not _is_search(call):
-            return self._refusal(call)
-        found = await self._finder.asearch(query_in(call.get("arguments")), self._deferred)
-        return self._output(call, found)
+        return self._with_tools(request)
 
     def _definition(self, tool: Tool, source: Mapping[str, Any]) -> dict[str, Any]:
         if source.get("type") not in ("function", "custom") or "name" not in source:
@@ -81,7 +56,7 @@ class ToolSearch(FixedSearch):
     def _namespace(self, tool: Tool) -> str | None:
         return tool.server if tool.server in self._namespaces else None
 
-    def _declared(self, chosen: set[str]) -> list[dict[str, Any]]:
+    def _declared(self, chosen: Collection[str] = ()) -> list[dict[str, Any]]:
         # Deferred tools are left out: once declared, their names and descriptions fill the prompt.
         loaded = [e for e in self._entries if not e.deferred or e.definition.get("name") in chosen]
         tools = self._grouped(loaded, deferred=False)
@@ -98,7 +73,11 @@ class ToolSearch(FixedSearch):
             members[name].append(entry.declared(deferred=deferred))
         return tools
 
-    def _output(self, call: Mapping[str, Any], found: list[Entry]) -> dict[str, Any]:
+    def _query(self, call: Mapping[str, Any]) -> str | None:
+        is_search = call.get("type") == "tool_search_call" and call.get("execution") != "server"
+        return query_in(call.get("arguments")) if is_search else None
+
+    def _result(self, call: Mapping[str, Any], found: list[Entry]) -> dict[str, Any]:
         return {
             "type": "tool_search_output",
             "call_id": call["call_id"],
@@ -116,7 +95,3 @@ class ToolSearch(FixedSearch):
             return None
         kind = f"{call['type']}_output"
         return {"type": kind, "call_id": call["call_id"], "output": _wording.unavailable(name)}
-
-
-def _is_search(item: Mapping[str, Any]) -> bool:
-    return item.get("type") == "tool_search_call" and item.get("execution") != "server"

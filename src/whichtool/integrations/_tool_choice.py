@@ -1,4 +1,4 @@
-"""What `tool_choice` asks for, as OpenAI's two APIs and LangChain spell it."""
+"""What `tool_choice` asks for, as Anthropic, OpenAI's two APIs and LangChain spell it."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,6 +1,6 @@
 """Tool search for Anthropic's Messages API."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from whichtool import InputError, Router, Tool
@@ -8,7 +8,7 @@ from whichtool._fields import as_mapping
 from whichtool._text import quoted
 from whichtool.integrations import _wording
 from whichtool.integrations._finder import DEFAULT_K
-from whichtool.integrations._fixed import Entry, FixedSearch, query_in, refuse_tools
+from whichtool.integrations._fixed import Entry, FixedSearch, query_in
 
 __all__ = ["ToolSearch"]
 
@@ -44,43 +44,20 @@ class ToolSearch(FixedSearch):
                 f"One of the tools is named {quoted(name)}, as the search tool is. "
                 'Give the search another name: ToolSearch(tools, name="find_tools").'
             )
-        self._tools = self._declared()
-
-    @property
-    def tools(self) -> list[Any]:
-        """The value of `tools` for every request."""
-        return list(self._tools)
 
     def prepare(self, **request: Any) -> dict[str, Any]:
         """The arguments for `messages.create`: yours, with `tools` and a history that fits them."""
-        refuse_tools(request)
-        choice = as_mapping(request.get("tool_choice")) or {}
-        request["tools"] = self._declared(choice["name"]) if "name" in choice else self.tools
+        request = self._with_tools(request)
         if "messages" in request:
             request["messages"] = self._replayable(list(request["messages"]))
         return request
 
-    def answer(self, block: object) -> Any:
-        """The `tool_result` for a search, or for a call to no tool of these. Otherwise None."""
-        call = as_mapping(block) or {}
-        if not self._is_search(call):
-            return self._refusal(call)
-        return _result(call, self._finder.search(query_in(call.get("input")), self._deferred))
-
-    async def aanswer(self, block: object) -> Any:
-        """`answer`, without blocking the event loop."""
-        call = as_mapping(block) or {}
-        if not self._is_search(call):
-            return self._refusal(call)
-        found = await self._finder.asearch(query_in(call.get("input")), self._deferred)
-        return _result(call, found)
-
     def _definition(self, tool: Tool, source: Mapping[str, Any]) -> dict[str, Any]:
         return self._as_given(tool, source) if "input_schema" in source else tool.to("anthropic")
 
-    def _declared(self, forced: str | None = None) -> list[dict[str, Any]]:
+    def _declared(self, chosen: Collection[str] = ()) -> list[dict[str, Any]]:
         tools = [
-            entry.declared(deferred=entry.deferred and entry.definition.get("name") != forced)
+            entry.declared(deferred=entry.deferred and entry.definition.get("name") not in chosen)
             for entry in self._entries
         ]
         search = {
@@ -97,17 +74,19 @@ class ToolSearch(FixedSearch):
                 tool.pop("cache_control", None)
         return [*tools, search]
 
-    def _is_search(self, call: Mapping[str, Any]) -> bool:
-        return _is_plain_call(call) and call.get("name") == self._name
+    def _query(self, call: Mapping[str, Any]) -> str | None:
+        is_search = _is_plain_call(call) and call.get("name") == self._name
+        return query_in(call.get("input")) if is_search else None
+
+    def _result(self, call: Mapping[str, Any], found: list[Entry]) -> dict[str, Any]:
+        # References may not share a result with text.
+        references = [{"type": "tool_reference", "tool_name": e.definition["name"]} for e in found]
+        return _tool_result(call, references or _wording.NO_MATCH)
 
     def _refusal(self, call: Mapping[str, Any]) -> dict[str, Any] | None:
         if not _is_plain_call(call) or call.get("name") in self._names:
             return None
-        return {
-            **_result(call, []),
-            "content": _wording.unavailable(call["name"]),
-            "is_error": True,
-        }
+        return _tool_result(call, _wording.unavailable(call["name"])) | {"is_error": True}
 
     def _replayable(self, messages: list[Any]) -> list[Any]:
         """The history without references to tools that are gone, which the API would refuse."""
@@ -145,10 +124,7 @@ def _is_plain_call(block: Mapping[str, Any]) -> bool:
     return block.get("type") == "tool_use" and not block.get("toolset_name")
 
 
-def _result(call: Mapping[str, Any], found: list[Entry]) -> dict[str, Any]:
-    # References may not share a result with text.
-    references = [{"type": "tool_reference", "tool_name": e.definition["name"]} for e in found]
-    content = references or _wording.NO_MATCH
+def _tool_result(call: Mapping[str, Any], content: object) -> dict[str, Any]:
     return {"type": "tool_result", "tool_use_id": call["id"], "content": content}
 
 
