@@ -31,6 +31,9 @@ WEATHER = ["get_weather"]
         ("1. search\n2. send_email", ["search", "send_email"]),
         ("Let me search my options: get_weather", WEATHER),
         ("Use get_weather, not send_email. No other tools are needed.", WEATHER),
+        ("get_weather is right; send_email would be dangerous.", WEATHER),
+        ("get\\_weather", WEATHER),
+        ("I think search seems best", ["search"]),
         ("Rather than send_email, use get_weather.", WEATHER),
         ("`send_email` doesn't fit, so get_weather.", WEATHER),
         ('<think>{"tools": ["send_email"]}</think>get_weather', WEATHER),
@@ -50,6 +53,7 @@ def test_picks(answer, picks):
         "```json\n[]\n```",
         "None.",
         "No suitable tool.",
+        "None of the tools fit. get_weather only gives forecasts.",
         "None of these fit: get_weather is not about cooking, and neither is send_email.",
     ],
 )

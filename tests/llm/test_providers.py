@@ -9,7 +9,7 @@ import traceback
 
 import pytest
 
-from whichtool import InputError, LLMCall, LLMError, MissingExtraError, Router
+from whichtool import Example, InputError, LLMCall, LLMError, MissingExtraError, Router, evaluate
 from whichtool.llm import AnthropicMessages, OpenAIChat
 
 ASK = "What's the weather in Oslo?"
@@ -218,3 +218,12 @@ def test_a_missing_sdk_names_its_extra(monkeypatch, name, provider):
     monkeypatch.setitem(sys.modules, name, None)
     with pytest.raises(MissingExtraError, match=rf"\[{name}\]"):
         provider("small")
+
+
+def test_a_model_too_small_for_the_catalog_does_not_cost_the_report(unsure, connect, server):
+    too_long = (400, {"error": {"message": "This exceeds the context length."}})
+    server.replies = [lambda body: too_long if str(body).count("description") > 15 else "none"]
+    examples = [Example("What's the weather in Oslo?", "get_weather")]
+    report = evaluate(unsure(connect()), examples, compare=True)
+    assert (report.strategies["cascade"].llm_calls, report.strategies["llm"].figures) == (1, None)
+    assert len(server.requests) == 2

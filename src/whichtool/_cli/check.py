@@ -7,7 +7,7 @@ from heapq import nlargest
 
 import click
 
-from whichtool._cli.options import RouterSource, json_option, router_options
+from whichtool._cli.options import RouterSource, json_option, local_router_options
 from whichtool._evaluation.check import KINDS, Finding, check
 from whichtool._evaluation.measures import counted
 from whichtool._evaluation.tokens import definition_tokens
@@ -19,7 +19,7 @@ _COSTLIEST_SHOWN = 3
 
 
 @click.command("check")
-@router_options
+@local_router_options
 @click.option("--all", "in_full", is_flag=True, help="List every finding, not ten of each kind.")
 @click.option("--strict", is_flag=True, help="Exit with 1 if anything is found.")
 @json_option

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from itertools import islice
@@ -18,8 +19,8 @@ from whichtool._evaluation.report import DEPTH, Report
 from whichtool._evaluation.timing import timed_routes
 from whichtool._evaluation.tokens import definition_tokens
 from whichtool._examples import Example, resolve_example
-from whichtool._learning.labelled import read_labelled
-from whichtool._messages import read_turns
+from whichtool._learning.labelled import request_key
+from whichtool._messages import Turn, read_turns
 from whichtool._progress import map_on_cores, progress
 from whichtool._retrieval.conversation import split_conversation
 from whichtool._router import Router
@@ -27,6 +28,7 @@ from whichtool._snapshot import Snapshot
 from whichtool._strategy import Strategy, check_count
 from whichtool._text import quoted
 from whichtool._tokens import estimate_tokens
+from whichtool.llm._asking import ask_many
 from whichtool.llm._question import Question
 
 SAMPLE = 100  # requests that are timed, and that a strategy other than the router's is run on
@@ -106,7 +108,7 @@ def _route_locally(
             tuple(router.name_of(tool) for tool in right if among is None or tool in among),
             tuple(islice(ranking or (), max(k, DEPTH))),
             snapshot.decide(ranking, None),
-            has_seen(example),
+            has_seen(turns),
             times[number] if number < SAMPLE else None,
         )
         questions = {
@@ -120,17 +122,14 @@ def _route_locally(
     return list(progress(map_on_cores(case, range(len(examples))), "Routing", len(examples)))
 
 
-def _memory(snapshot: Snapshot) -> Callable[[Example], bool]:
+def _memory(snapshot: Snapshot) -> Callable[[list[Turn]], bool]:
     """A test of whether a request is one of the tools' own examples, or was learned from."""
     listed = {letters(text) for tool in snapshot.catalog for text in tool.examples}
     learned = set(snapshot.learned.memory.lessons.keys.tolist() if snapshot.learned else ())
 
-    def has_seen(example: Example) -> bool:
-        last, before = split_conversation(read_turns(example.query))
-        if not before and letters(last) in listed:
-            return True
-        unlabelled = [Example(example.query)] if learned and last.strip() else None
-        return bool(unlabelled and read_labelled(unlabelled, snapshot.catalog)[0].key in learned)
+    def has_seen(turns: list[Turn]) -> bool:
+        last, before = split_conversation(turns)
+        return (not before and letters(last) in listed) or request_key(turns) in learned
 
     return has_seen
 
@@ -147,21 +146,28 @@ def _is_too_big(question: Question) -> bool:
 def _run_or_estimate(
     router: Router, strategy: Strategy, cases: list[_Case], compare: bool
 ) -> StrategyCost:
-    if strategy != router.strategy:
-        cases = [case for case in cases if strategy in case.prompt_tokens]
-        prompts = [case.prompt_tokens[strategy] for case in cases]
-        too_big = any(strategy in case.too_big for case in cases)
-        if not compare or router._asking.llm is None or too_big:
-            calls = sum(map(bool, prompts))
-            return StrategyCost(len(cases), calls, None, sum(prompts), None, True, None)
-        cases = cases[: min(SAMPLE, _COMPARISON_TOKENS // max(1, *prompts))]
-    return _cost(strategy, cases, _ask(router.with_strategy(strategy), cases))
+    if strategy == router.strategy:
+        return _cost(strategy, cases, _ask(router, cases))
+    cases = [case for case in cases if strategy in case.prompt_tokens]
+    prompts = [case.prompt_tokens[strategy] for case in cases]
+    fits = not any(strategy in case.too_big for case in cases)
+    if compare and fits and router._asking.llm is not None:
+        sample = cases[: min(SAMPLE, _COMPARISON_TOKENS // max(1, *prompts))]
+        with suppress(InputError):  # the model's context is smaller than our limit
+            return _cost(strategy, sample, _ask(router.with_strategy(strategy), sample))
+    return StrategyCost(
+        requests=len(cases),
+        llm_calls=sum(map(bool, prompts)),
+        llm_failures=None,
+        input_tokens=sum(prompts),
+        output_tokens=None,
+        tokens_estimated=True,
+        figures=None,
+    )
 
 
 def _ask(router: Router, cases: list[_Case]) -> list[Outcome]:
     """Each request is put to the LLM once: some singly, to be timed, and the rest overlapping."""
-    from whichtool.llm._asking import ask_many
-
     examples = [case.local.example for case in cases]
     answers: list[tuple[Decision, float | None]] = [
         *timed_routes(router, examples[:_TIMED_WITH_LLM])

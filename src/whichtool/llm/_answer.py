@@ -35,6 +35,7 @@ def answer_schema(names: Collection[str]) -> dict[str, Any]:
 def read_answer(answer: str, names: Collection[str]) -> list[str] | None:
     """The offered names that it picks, in order; [] if it says none; None if it is unreadable."""
     text = _THOUGHT_START.split(_THOUGHT_END.split(answer)[-1])[0][-MAX_ANSWER:].strip()
+    text = text.replace("\\_", "_") if "{" not in text else text  # Markdown's escape
     find = _finder(names)
     if name := find(text):
         return [name]

@@ -13,7 +13,8 @@ _DENIAL = r"\b(?:not|no|none|nothing|neither|nor|never|cannot|instead of|rather 
 _DENIED_BEFORE = re.compile(_DENIAL, re.IGNORECASE)
 _DENIED_AFTER = re.compile(
     r"[\"'`*”’ ]*(?:tool )?(?:(?:is|are|does|do|would|will|wo|ca|can|could|should) ?n(?:o|['’])t\b"
-    r"|(?:is|would be) (?:wrong|irrelevant|unrelated|unnecessary))",
+    r"|(?:is|would be) (?:wrong|irrelevant|unrelated|unnecessary|unsafe|dangerous)"
+    r"|(?:is |can )?only (?:\w+s|for|about)\b)",
     re.IGNORECASE,
 )
 _REFUSAL = re.compile(
@@ -29,7 +30,7 @@ _NAMING_BEFORE = re.compile(
 # ...or if it ends an item of a list, or has a cue after it.
 _ITEM_START = re.compile(r"(?:^|[\n:,.)-]|\band|\bthen)\s*$", re.IGNORECASE)
 _ITEM_END = re.compile(r" *(?:$|[\n,.:(-]|and\b|then\b)", re.IGNORECASE)
-_NAMING_AFTER = re.compile(r" (?:tool|is|fits)\b", re.IGNORECASE)
+_NAMING_AFTER = re.compile(r" (?:tool|is|fits|seems|looks)\b", re.IGNORECASE)
 
 
 def read_prose(

@@ -105,12 +105,13 @@ class Question:
         assert self.ranking is not None
         found = islice((each for each in self.ranking if each.name in names), len(names))
         picks = sorted(found, key=lambda each: names.index(each.name))
-        status, reason = Status.SELECTED, f"The LLM picked {', '.join(names)}"
+        # A ranking that is in doubt vouches for nothing, whichever tool it happens to put first.
         first = None if self.ranking.retrieved.doubt else next(iter(self.ranking)).name
-        if risky := [each.name for each in picks if each.tool.destructive and each.name != first]:
+        status, reason = Status.SELECTED, f"The LLM picked {', '.join(names)}"
+        if risky := [each for each in picks if each.tool.destructive and each.name != first]:
             status = Status.UNSURE
-            reason += f", but {risky[0]} is destructive and was not also the local first choice"
-            picks += [each for each in self.local.shortlist if each.name not in names]
+            reason += f", but {risky[0].name} is destructive and was not the local first choice"
+            picks = list({c.name: c for c in (*risky, *picks, *self.local.shortlist)}.values())
         shortlist = tuple(picks[: self.k])
         return Decision(status, picks[0].probability, shortlist, "llm", f"{reason}.", call)
 
