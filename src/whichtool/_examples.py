@@ -6,7 +6,7 @@ from typing import Any
 
 from whichtool._catalog import Catalog, Tool
 from whichtool._errors import InputError, UnknownToolError
-from whichtool._fields import first, json_cell, list_cell, respelled
+from whichtool._fields import first, json_cell, list_cell, refuse_repeated_key, respelled
 from whichtool._files import StrPath, read_records
 from whichtool._messages import Request, read_turns
 from whichtool._text import printable, quoted, well_formed
@@ -77,6 +77,7 @@ def load_examples(path: StrPath, split: str | None = None) -> list[Example]:
     """Read examples from JSON Lines, JSON, YAML or CSV; with `split`, only those of that split."""
     examples = []
     for place, record in _records(path):
+        refuse_repeated_key(record, place)
         try:
             examples.append(_example(record, place))
         except InputError as error:
@@ -88,7 +89,7 @@ def load_examples(path: StrPath, split: str | None = None) -> list[Example]:
         )
     if split is None:
         return examples
-    if chosen := [example for example in examples if example.split == split.strip().lower()]:
+    if chosen := [example for example in examples if example.split == _split(split)]:
         return chosen
     splits = sorted({quoted(example.split) for example in examples if example.split})
     mend = f"Its splits are {', '.join(splits)}." if splits else "It has no splits: ask for none."
@@ -98,6 +99,7 @@ def load_examples(path: StrPath, split: str | None = None) -> list[Example]:
 def _records(path: StrPath) -> Iterator[tuple[str, Any]]:
     for place, record in read_records(path, _KEYS):
         if isinstance(record, dict) and "query" not in record:
+            refuse_repeated_key(record, place)
             record = first(record, "examples", "requests", "queries", "data") or record
         if isinstance(record, list):
             yield from ((f"{place} item {number}", each) for number, each in enumerate(record, 1))
@@ -119,14 +121,18 @@ def _example(record: object, place: str) -> Example:
             raise InputError(f"'history' must be a list of messages, not {quoted(history)}.")
         last = query if isinstance(query, list) else [{"role": "user", "content": query}]
         query = history + last
-    among, split = record.get("candidates"), record.get("split")
+    among = record.get("candidates")
     return Example(
         query,
         list_cell(record["tools"], _NAME_SEPARATORS),
         among=None if among == "" else list_cell(among, _NAME_SEPARATORS),
-        split=None if split in (None, "") else str(split).strip().lower(),
+        split=_split(record.get("split")),
         place=place,
     )
+
+
+def _split(name: object) -> str | None:
+    return None if name in (None, "") else str(name).strip().lower()
 
 
 def _names(names: object, argument: str) -> tuple[str, ...]:

@@ -2,12 +2,36 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
 from whichtool._errors import InputError
 from whichtool._text import quoted
+
+
+class _Overwritten(dict[str, Any]):
+    """A JSON object that had a key twice, and so has lost a value."""
+
+    key: str
+
+
+def json_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """For a JSON decoder: a dict that remembers a repeated key, for `refuse_repeated_key`."""
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        record = _Overwritten(record)
+        [(record.key, _)] = Counter(key for key, _ in pairs).most_common(1)
+    return record
+
+
+def refuse_repeated_key(record: object, place: str) -> None:
+    """Call it where the lost value may be a tool or a label. In a schema, the last one will do."""
+    if isinstance(record, _Overwritten):
+        raise InputError(
+            f"{place}: the key {quoted(record.key)} is in one object twice. Remove or rename one."
+        )
 
 
 def as_mapping(item: object) -> Mapping[str, Any] | None:

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from whichtool._errors import InputError
-from whichtool._fields import required_fields
-from whichtool._text import printable
+from whichtool._fields import json_object, required_fields
+from whichtool._text import printable, quoted
 
 StrPath = str | os.PathLike[str]
 Records = list[tuple[str, Any]]
@@ -25,11 +25,19 @@ class UnknownFormatError(InputError):
     """Text that is neither JSON nor YAML, nor a table with the columns that are needed."""
 
 
+def as_path(given: object) -> Path:
+    """A caller's path, with `~` expanded."""
+    text = os.fspath(given) if isinstance(given, os.PathLike) else given
+    if not isinstance(text, str) or not text or "\0" in text:
+        raise InputError(f"Expected the path of one file, not {quoted(given)}.")
+    return Path(os.path.expanduser(text))  # noqa: PTH111 - Path's own raises for `~nobody`
+
+
 def read_records(path: StrPath, columns: Mapping[str, str]) -> Records:
     """Parse a file. `columns` maps the headings of a table to fields."""
-    file = printable(os.fspath(path))
-    text = unfenced(read_text(Path(path).expanduser(), file))
-    suffix = Path(path).suffix.lower()
+    path = as_path(path)
+    file, suffix = printable(str(path)), path.suffix.lower()
+    text = unfenced(read_text(path, file))
     try:
         if not text.strip():
             return []
@@ -45,9 +53,9 @@ def read_records(path: StrPath, columns: Mapping[str, str]) -> Records:
             from whichtool._yaml import read_yaml
 
             return read_yaml(text, file)
-        from whichtool._tables import read_table
+        from whichtool._csv import read_csv
 
-        if (rows := read_table(text, file, columns)) is not None:
+        if (rows := read_csv(text, file, columns)) is not None:
             return rows
         if suffix in (".json", ".jsonl"):
             return _read_json(text, file)  # for the place of the fault
@@ -61,19 +69,19 @@ def read_records(path: StrPath, columns: Mapping[str, str]) -> Records:
 
 
 def read_text(path: Path, file: str) -> str:
+    """The text of a Unicode file. `file` is its name in errors."""
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{file} is over {MAX_FILE_BYTES >> 20} MB. Split it into several.")
         data = path.read_bytes()
-        # JSON's rule for UTF-8, -16 and -32, with or without a BOM, suits the other formats too.
         return data.decode(json.detect_encoding(data))
     except OSError as error:
         raise InputError(f"Can't read {file}: {error.strerror}. Check the path.") from error
     except UnicodeDecodeError as error:
-        if error.object.startswith(b"PK\x03\x04"):
-            raise InputError(f"{file} is a workbook or an archive. Export it as CSV.") from error
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{file} line {line} is not UTF-8 text. Save it as UTF-8.") from error
+        raise InputError(
+            f"{file} line {line} is not UTF-8 text. Save it as UTF-8, and a workbook as CSV."
+        ) from error
 
 
 def unfenced(text: str) -> str:
@@ -100,7 +108,7 @@ def _read_json(text: str, file: str) -> Records:
 
 def _json_values(text: str) -> Iterator[tuple[int, Any]]:
     """Each value with the line that it starts on: one for JSON, many for JSON Lines."""
-    decode = json.JSONDecoder(strict=False).raw_decode
+    decode = json.JSONDecoder(strict=False, object_pairs_hook=json_object).raw_decode
     line, counted, end = 1, 0, 0
     while match := _NEXT_VALUE.search(text, end):
         line += text.count("\n", counted, match.start())

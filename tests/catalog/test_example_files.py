@@ -53,6 +53,7 @@ def test_history_candidates_and_splits(write):
     [
         ('{"query": "Hi"}', "no 'tools'"),
         ('{"tools": []}', "no 'query'"),
+        ('{"query": "Hi", "tools": ["a"], "tools": ["b"]}', "'tools' is in one object twice"),
         ('{"query": 5, "tools": []}', "string or a list"),
         ('{"query": "Hi", "tools": [5]}', "names of tools"),
         ('{"query": "Hi", "tools": [], "history": [{"content": "x"}]}', "no role"),

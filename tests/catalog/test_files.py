@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from whichtool import InputError, Tool, load_tools
+from whichtool import InputError, Tool, load_examples, load_tools
 from whichtool._catalog import Catalog, tool_from_json, tool_to_json
 
 SHARED = Path(os.environ.get("WHICHTOOL_SHARED", Path(__file__).parents[2] / "../shared"))
@@ -123,3 +123,48 @@ def test_real_catalogs_load():
         assert load_tools(path), path
     servers = {tool.server for tool in load_tools(SHARED / "data" / "reference_servers")}
     assert servers == {"everything", "filesystem", "git", "memory", "playwright", "time"}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '{"a": {"description": "One"}, "a": {"description": "Two"}}',
+        '{"result": {"tools": {"a": {"description": "One"}, "a": {"description": "Two"}}}}',
+        '{"tools": [{"name": "a"}], "tools": [{"name": "b"}]}',
+        '[{"name": "a", "description": "One", "name": "b", "description": "Two"}]',
+        '{"openapi": "3.0.0", "paths": {"/a": {"get": {}}, "/a": {"put": {}}}}',
+        '{"openapi": "3.0.0", "paths": {"/a": {"get": {}, "get": {}}}}',
+    ],
+)
+def test_a_repeated_key_that_would_lose_a_tool_is_refused(write, content):
+    with pytest.raises(InputError, match=r"t\.json.*in one object twice"):
+        load_tools(write("t.json", content))
+
+
+def test_a_repeated_key_in_a_schema_costs_nothing(write):
+    content = '[{"name": "a", "parameters": {"city": "number", "city": "string"}}]'
+    assert load_tools(write("t.json", content)) == [Tool("a", "", {"city": "string"})]
+
+
+def test_servers_keyed_by_name_keep_their_tools(write, tmp_path):
+    write("t.json", {"web": {"description": "Web", "tools": [SEARCH]}, "mail": {"tools": [SEARCH]}})
+    write("settings.json", {"agent": {"tools": ["search"]}})
+    assert [tool.qualified_name for tool in load_tools(tmp_path)] == ["web__search", "mail__search"]
+
+
+def test_a_tool_may_be_named_like_an_envelope(write):
+    path = write("t.yaml", "data: {description: Query data}\nping: {description: Ping}")
+    assert [tool.name for tool in load_tools(path)] == ["data", "ping"]
+
+
+def test_a_path_that_is_defined_in_another_file_stays(write):
+    paths = {"/pets": {"$ref": "pets.yaml"}, "/toys": {"$ref": "#/nowhere", "get": {}}}
+    tools = load_tools(write("t.json", {"openapi": "3.0.0", "paths": paths}))
+    assert [tool.name for tool in tools] == ["any_pets", "get_toys"]
+
+
+@pytest.mark.parametrize("load", [load_tools, load_examples])
+@pytest.mark.parametrize("path", [None, "", ["t.json"], "a\0b", "~nobody-at-all/t.json"])
+def test_a_bad_path(load, path):
+    with pytest.raises(InputError, match="path"):
+        load(path)

@@ -9,8 +9,8 @@ from whichtool._catalog.naming import with_file_servers
 from whichtool._catalog.reading import COLUMNS, looks_like_tools, read_tools
 from whichtool._catalog.tool import Tool, amended
 from whichtool._errors import InputError
-from whichtool._files import Records, StrPath, UnknownFormatError, read_records
-from whichtool._text import printable, quoted
+from whichtool._files import Records, StrPath, UnknownFormatError, as_path, read_records
+from whichtool._text import printable
 
 SUFFIXES = {".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".csv", ".tsv"}
 
@@ -22,9 +22,7 @@ def load_tools(path: StrPath, *more_paths: StrPath) -> list[Tool]:
     """
     by_file: dict[str, list[Tool]] = {}
     for given in (path, *more_paths):
-        if not isinstance(given, (str, os.PathLike)) or not os.fspath(given):
-            raise InputError(f"load_tools takes paths, one to an argument, not {quoted(given)}.")
-        for file, records in _catalog_files(Path(given).expanduser()):
+        for file, records in _catalog_files(as_path(given)):
             origin = os.path.abspath(file)  # noqa: PTH100 - a link keeps its own name
             by_file[origin] = [
                 amended(tool, _file=origin)

@@ -7,6 +7,7 @@ from typing import Any
 
 from whichtool._catalog.schema import plain_copy, resolve_ref
 from whichtool._catalog.tool import Tool
+from whichtool._fields import refuse_repeated_key
 
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
 # Per tool. In a large API nearly every schema leads to every other.
@@ -28,7 +29,7 @@ _NOT_SCHEMA = (
 def operation_tools(document: Mapping[str, Any], place: str, server: str | None) -> Iterator[Tool]:
     """One tool for each operation, named by its operationId, or else its method and path."""
     document = dict(document)
-    operations = list(_operations(document))
+    operations = list(_operations(document, place))
     uses = Counter(_name(operation, method, path) for path, _, method, operation in operations)
     for path, item, method, operation in operations:
         name = _name(operation, method, path)
@@ -48,13 +49,20 @@ def operation_tools(document: Mapping[str, Any], place: str, server: str | None)
 
 
 def _operations(
-    document: dict[str, Any],
+    document: dict[str, Any], place: str
 ) -> Iterator[tuple[str, dict[str, Any], str, dict[str, Any]]]:
     # Webhooks are calls that the API makes. They are tools only where they are all there is.
-    for path, item in _object(document, document.get("paths") or document.get("webhooks")).items():
-        item = _object(document, item)
+    paths = _object(document, document.get("paths") or document.get("webhooks"))
+    refuse_repeated_key(paths, place)
+    for path, written in paths.items():
+        if not isinstance(written, dict):
+            continue
+        refuse_repeated_key(written, f"{place} {path!r}")
+        item = _object(document, written) | written
         methods = {key: item[key] for key in item if str(key).lower() in _METHODS}
         methods |= _object(document, item.get("additionalOperations"))
+        if not methods and "$ref" in item:  # in another file: all that is known is the path
+            methods = {"any": written}
         for method, operation in methods.items():
             if isinstance(operation, dict):
                 yield str(path), item, str(method).lower(), operation

@@ -7,7 +7,14 @@ from typing import Any
 from whichtool._catalog.builtins import builtin_provider, builtin_tools
 from whichtool._catalog.tool import Tool
 from whichtool._errors import InputError
-from whichtool._fields import as_mapping, first, json_cell, list_cell, respelled
+from whichtool._fields import (
+    as_mapping,
+    first,
+    json_cell,
+    list_cell,
+    refuse_repeated_key,
+    respelled,
+)
 from whichtool._text import quoted
 
 COLUMNS = {
@@ -33,6 +40,7 @@ _GROUPS = ("tools", "functionDeclarations", "function_declarations", "functions"
 _ENVELOPES = ("result", "toolConfig", "data", "servers")
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _MAX_NESTING = 16
+_SEARCH_DEPTH = 4  # how far into a folder's files tools are looked for
 
 
 def as_tools(items: object) -> list[Tool]:
@@ -53,16 +61,21 @@ def is_builtin(item: object) -> bool:
 def looks_like_tools(data: object, depth: int = 0) -> bool:
     """Whether a file's data was meant as a catalog, faulty or not, and not as something else."""
     if isinstance(data, list):
-        return depth < 4 and any(looks_like_tools(each, depth + 1) for each in data)
+        return depth < _SEARCH_DEPTH and any(looks_like_tools(each, depth + 1) for each in data)
     if not isinstance(data, dict):
         return False
     record = _spelled(data)
-    if _is_openapi(record) or _is_keyed_by_name(record) or first(record, *_WRAPPERS, *_SCHEMA_KEYS):
+    if _is_openapi(record) or first(record, *_WRAPPERS, *_SCHEMA_KEYS):
         return True
-    if isinstance(members := first(record, *_GROUPS), list):  # in an example, these are names
-        return any(isinstance(each, dict) for each in members) and "query" not in record
+    if _is_keyed_by_name(record):
+        return any(
+            "description" in each or (depth < _SEARCH_DEPTH and looks_like_tools(each, depth + 1))
+            for each in record.values()
+        )
+    if isinstance(members := _members(record), list):
+        return any(isinstance(each, dict) for each in members)
     if isinstance(inner := first(record, *_GROUPS, *_ENVELOPES), (dict, list)):
-        return depth < 4 and looks_like_tools(inner, depth + 1)
+        return depth < _SEARCH_DEPTH and looks_like_tools(inner, depth + 1)
     # Manifests such as package.json have a name and a description too, and a version.
     return "name" in record and "description" in record and (depth > 0 or "version" not in record)
 
@@ -76,6 +89,7 @@ def read_tools(
     if isinstance(item, Tool):
         yield item
     elif (record := as_mapping(item)) is not None:
+        refuse_repeated_key(item, place)
         yield from _read_record(_spelled(record), item, place, server, depth)
     elif isinstance(getattr(item, "name", None), str) and hasattr(item, "description"):
         attributes = {
@@ -105,13 +119,13 @@ def _read_record(
         yield from operation_tools(record, place, server)
     elif _is_keyed_by_name(record):
         for name, each in record.items():
-            yield _tool(
-                {"name": name, **_spelled(each)}, each, f"{place} {quoted(name)}".lstrip(), server
-            )
-    elif (
-        isinstance(members := first(record, *_GROUPS), (list, tuple, dict))
-        and "query" not in record
-    ):
+            own_place = f"{place} {quoted(name)}".lstrip()
+            refuse_repeated_key(each, own_place)
+            if (members := _members(each)) is not None:
+                yield from read_tools(members, own_place, str(name), depth + 1)
+            else:
+                yield _tool({"name": name, **_spelled(each)}, each, own_place, server)
+    elif (members := _members(record)) is not None:
         group = first(record, "server", "name")  # a server's own listing, or an OpenAI namespace
         yield from read_tools(
             members, place, group if isinstance(group, str) else server, depth + 1
@@ -141,13 +155,21 @@ def _is_openapi(record: Mapping[str, Any]) -> bool:
     return isinstance(first(record, "openapi", "swagger"), (str, int, float))
 
 
+def _members(record: Mapping[str, Any]) -> object:
+    """The tools that the record holds, if it is a group. In an example, `tools` are only names."""
+    members = first(record, *_GROUPS)
+    return members if isinstance(members, (list, tuple, dict)) and "query" not in record else None
+
+
 def _is_keyed_by_name(record: Mapping[str, Any]) -> bool:
-    """Whether the shape is `get_weather: {description: ...}`."""
-    return (
-        all(isinstance(each, dict) for each in record.values())
-        and record.keys().isdisjoint((*_WRAPPERS, *_GROUPS, *_ENVELOPES))
-        and any(isinstance(each.get("description"), str) for each in record.values())
-    )
+    """Whether the shape is `get_weather: {description: ...}` or `github: {tools: ...}`."""
+    if not all(isinstance(each, dict) for each in record.values()):
+        return False
+    described = {key for key, each in record.items() if isinstance(each.get("description"), str)}
+    servers = {key for key, each in record.items() if _members(each) is not None}
+    # A tool may be called `data` or `result`, but only its neighbours can show that it is one.
+    reserved = record.keys() & {*_WRAPPERS, *_GROUPS, *_ENVELOPES}
+    return reserved <= described and bool((described | servers) - reserved)
 
 
 def _tool(record: Mapping[str, Any], source: object, place: str, server: str | None) -> Tool:

@@ -15,7 +15,7 @@ _HEADER_WITHIN_CHARACTERS = 50_000
 _LIST_FIELDS = ("examples", "tools")  # these may take several columns: "Example 1", "Example 2"
 
 
-def read_table(
+def read_csv(
     text: str, file: str, columns: Mapping[str, str]
 ) -> list[tuple[str, dict[str, str]]] | None:
     """Each row after its place, keyed as `columns` says. None without its first two fields."""
