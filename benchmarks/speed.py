@@ -91,7 +91,8 @@ def over_a_bare_pass(router: Router) -> float:
     for request in workloads.requests()["short"] * 3:
         if len(split_clauses(request)) == 1:
             ids = [token for word in split_words(request) for token in encoder._tokens(word)[0]]
-            ratios.append(seconds(router.route, request) / seconds(encoder._run, [101, *ids, 102]))
+            bare = seconds(encoder._token_vectors, encoder._sessions.run, [101, *ids, 102])
+            ratios.append(seconds(router.route, request) / bare)
     return median(ratios)
 
 

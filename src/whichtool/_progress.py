@@ -18,6 +18,10 @@ def progress(items: Iterable[_Item], label: str, total: int | None = None) -> It
     return tqdm(items, desc=label, total=total, delay=1, leave=False)
 
 
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def map_on_cores(work: Callable[[_Item], _Result], items: Sequence[_Item]) -> Iterator[_Result]:
     """`map` over threads. It pays off because the encoder releases the GIL."""
     if len(items) < 2:
@@ -25,6 +29,5 @@ def map_on_cores(work: Callable[[_Item], _Result], items: Sequence[_Item]) -> It
         return
     from concurrent.futures import ThreadPoolExecutor
 
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with ThreadPoolExecutor(cores, thread_name_prefix="whichtool") as pool:
+    with ThreadPoolExecutor(usable_cores(), thread_name_prefix="whichtool") as pool:
         yield from pool.map(work, items)

@@ -1,6 +1,5 @@
 import pytest
 
-from whichtool._encoding.onnx import OnnxEncoder
 
 ASKED, ANSWERED, FOLLOW_UP = "What's the weather in Oslo?", "It is 4°C and wet.", "and in Lisbon?"
 SHAPES = {
@@ -62,10 +61,9 @@ def test_a_tools_result_cannot_steer_the_router(router):
     assert router.route([*chat(ASKED), result]) == router.route(ASKED)
 
 
-def test_a_new_turn_costs_one_pass(router, monkeypatch):
+def test_a_new_turn_costs_one_pass(router, passes):
     earlier = chat("Is there frost in Tromsø tonight?", "Yes, minus two.", "what about Bodø?")
     router.route(earlier)
-    passes, run = [], OnnxEncoder._run
-    monkeypatch.setattr(OnnxEncoder, "_run", lambda self, ids: passes.append(ids) or run(self, ids))
+    passes.clear()
     router.route([*earlier, {"role": "user", "content": "and Narvik on Sunday?"}])
     assert len(passes) == 1

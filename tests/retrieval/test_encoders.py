@@ -8,7 +8,6 @@ import pytest
 
 from whichtool import EncoderError, InputError, Router, Tool
 from whichtool._encoding.models import find_model
-from whichtool._encoding.onnx import OnnxEncoder
 
 REQUEST = "will it rain in Bergen tomorrow?"
 TOOLS = [Tool("forecast", "Say whether it will rain"), Tool("pay", "Pay an invoice")]
@@ -30,13 +29,6 @@ class BagOfWords:
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("WHICHTOOL_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"
-
-
-@pytest.fixture
-def passes(monkeypatch):
-    made, run = [], OnnxEncoder._run
-    monkeypatch.setattr(OnnxEncoder, "_run", lambda self, ids: made.append(ids) or run(self, ids))
-    return made
 
 
 def test_a_function_encodes_and_says_that_it_is_uncalibrated():
@@ -136,3 +128,24 @@ def test_the_multilingual_encoder_reads_other_languages(example_tools, request_t
     decision = Router(example_tools, encoder="multilingual").route(request_text)
     assert decision.shortlist[0].name == "get_weather"
     assert "uncalibrated" not in decision.reason
+
+
+def test_one_thread_or_two_give_the_same_decision():
+    router = Router(TOOLS)
+    assert len({router.route(REQUEST).probability for _ in range(70)}) == 1
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_worker_routes_and_exits():
+    program = f"""
+import os, signal, sys
+from whichtool import Router, Tool
+
+router = Router([Tool("forecast", "Say whether it will rain")])
+before = router.route_many([{REQUEST!r}] * 30)
+if os.fork() == 0:
+    signal.alarm(30)
+    sys.exit(router.route_many([{REQUEST!r}] * 30) != before)
+sys.exit(os.wait()[1] != 0)
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

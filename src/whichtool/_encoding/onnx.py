@@ -1,7 +1,7 @@
 """A transformer on onnxruntime: one pass gives a vector for the text and one for each word."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 from string import punctuation
 from typing import Any
@@ -12,10 +12,12 @@ from tokenizers import Tokenizer
 from whichtool._arrays import dots
 from whichtool._encoding.encoder import Encoded, Passage
 from whichtool._encoding.models import POOLING_FILE, TOKENIZER_FILE, ModelFiles
-from whichtool._encoding.runtime import onnxruntime
+from whichtool._encoding.sessions import Sessions
 from whichtool._encoding.words import terms_of
 from whichtool._errors import EncoderError
 from whichtool._progress import map_on_cores
+
+_Run = Callable[[dict[str, Any]], Any]
 
 
 class OnnxEncoder:
@@ -23,15 +25,9 @@ class OnnxEncoder:
 
     def __init__(self, files: ModelFiles) -> None:
         self.files, self.fingerprint = files, files.fingerprint
-        options = onnxruntime.SessionOptions()
-        # A short text runs no faster on two threads, and far slower when another process is busy.
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 4
         try:
             self._tokenizer = _load_tokenizer(str(files.folder / TOKENIZER_FILE))
-            self._session = onnxruntime.InferenceSession(
-                str(files.onnx), options, ["CPUExecutionProvider"]
-            )
+            self._sessions = Sessions(files.onnx)
             pooling = files.folder / POOLING_FILE
             settings = json.loads(pooling.read_bytes()) if pooling.exists() else {}
         except Exception as error:  # neither library has an error class of its own
@@ -40,19 +36,18 @@ class OnnxEncoder:
                 "damaged, delete them and run `whichtool download`."
             ) from error
         self._pools_first_token = bool(settings.get("pooling_mode_cls_token"))
-        self._inputs = [argument.name for argument in self._session.get_inputs()]
-        self._outputs = [self._session.get_outputs()[0].name]
         markers = self._tokenizer.encode("").ids
         self._opening, self._closing = markers[:-1], markers[-1:]
         self._tokens = lru_cache(maxsize=100_000)(self._tokenize)
 
     def encode(self, passages: Sequence[Passage], max_tokens: int) -> Iterator[Encoded]:
-        return map_on_cores(partial(self._encode, max_tokens), passages)
+        run = self._sessions.run if len(passages) == 1 else self._sessions.run_on_one_thread
+        return map_on_cores(partial(self._encode, run, max_tokens), passages)
 
     def knows(self, word: str) -> bool:
         return len(self._tokens(word)[0]) == 1
 
-    def _encode(self, max_tokens: int, passage: Passage) -> Encoded:
+    def _encode(self, run: _Run, max_tokens: int, passage: Passage) -> Encoded:
         ids = list(self._opening)
         starts, stops = [0], [0]  # the tokens that each vector averages; the whole text's first
         for word in passage.words:
@@ -68,15 +63,15 @@ class OnnxEncoder:
         stops[0] = 1 if self._pools_first_token else len(ids)
         positions, bounds = np.arange(len(ids)), np.array([starts, stops])[:, :, None]
         inside = (positions >= bounds[0]) & (positions < bounds[1])
-        sums = dots(inside.astype(np.float32), self._run(ids).T)
+        sums = dots(inside.astype(np.float32), self._token_vectors(run, ids).T)
         return Encoded(sums[0], sums[1:])
 
-    def _run(self, ids: list[int]) -> Any:
+    def _token_vectors(self, run: _Run, ids: list[int]) -> Any:
         count = len(ids)
         given = {"input_ids": ids, "attention_mask": [1] * count, "token_type_ids": [0] * count}
         try:
-            feed = {name: np.array([given[name]], np.int64) for name in self._inputs}
-            return self._session.run(self._outputs, feed)[0].reshape(count, -1)
+            feed = {name: np.array([given[name]], np.int64) for name in self._sessions.inputs}
+            return run(feed).reshape(count, -1)
         except Exception as error:
             raise EncoderError(
                 f"The ONNX model must take token ids and return a vector for each: {error}"
