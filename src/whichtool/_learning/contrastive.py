@@ -33,7 +33,7 @@ _HAS_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))  # emulate
 def train(base: str, tools: Sequence[str], pairs: Sequence[Pair], folder: Path) -> None:
     """Tune the model `base`, and write it to `folder` as an int8 ONNX encoder."""
     try:
-        model = SentenceTransformer(base, model_kwargs={"attn_implementation": "eager"})
+        model: Any = SentenceTransformer(base, model_kwargs={"attn_implementation": "eager"})
     except Exception as error:  # the hub's errors and transformers' share no base
         raise EncoderError(
             f"Could not load the PyTorch weights of {base!r} ({type(error).__name__}). Tuning "

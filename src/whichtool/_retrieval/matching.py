@@ -127,7 +127,7 @@ def _first_cut(query: Query, index: Index, bm25: Floats, named: Ints) -> Ints:
         rough -= rough.max(1, keepdims=True)
         nearness = np.maximum(nearness, rough[1:].max(0) - _CLAUSE_HANDICAP)
     nearness[named] = np.inf
-    rows = nearness.argpartition(-CANDIDATES)[-CANDIDATES:]
+    rows: Ints = nearness.argpartition(-CANDIDATES)[-CANDIDATES:]
     rows.sort()
     return rows
 
