@@ -44,8 +44,8 @@ class Embedder:
         self._disk = None
         if encoder.fingerprint:
             identity = f"{FORMAT} {encoder.fingerprint} {kind}".encode()
-            axes = b"" if space.axes is None else space.axes.tobytes()
-            name = hashlib.sha256(identity + axes).hexdigest()[:24]
+            arrays = b"".join(each.tobytes() for each in space if each is not None)
+            name = hashlib.sha256(identity + arrays).hexdigest()[:24]
             self._disk = DiskCache(cache_folder() / f"tools-{name}.sqlite")
         # Requests that need no tool are profiled as if they were the examples of one.
         banks = self._profiles([ToolText("", "", "", "", bank) for bank in (no_tool, go_ahead)])
