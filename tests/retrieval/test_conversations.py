@@ -1,6 +1,5 @@
 import pytest
 
-
 ASKED, ANSWERED, FOLLOW_UP = "What's the weather in Oslo?", "It is 4°C and wet.", "and in Lisbon?"
 SHAPES = {
     "openai": [
