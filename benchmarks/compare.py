@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from benchmarks.peers import accuracy, answers, speed
 from benchmarks.peers.systems import BASELINE, PEERS, WHICHTOOL, CannotRun, System
+from benchmarks.tables import print_table
 
 Result = TypeVar("Result")
 
@@ -33,10 +34,10 @@ def for_each(
     return results
 
 
-def print_table(title: str, rows: Iterable[list[str]]) -> None:
+def print_section(title: str, rows: Iterable[list[str]]) -> None:
     header, *body = rows
-    lines = [f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *body)]
-    print(f"## {title}", "\n".join(lines) if body else "None.", sep="\n\n", end="\n\n", flush=True)
+    print(f"\n## {title}")
+    print_table(header, body)
 
 
 def main() -> None:
@@ -48,19 +49,19 @@ def main() -> None:
     if only != "speed":
         theirs = for_each(PEERS, answers.peer_answers, failures)
         ranked = {WHICHTOOL.name: answers.whichtool_answers(), **theirs}
-        print_table("Ranking", accuracy.ranking_rows(ranked))
-        print_table("Where a peer is ahead of whichtool", accuracy.defeat_rows(ranked))
-        print_table("Deciding", accuracy.deciding_rows(ranked))
-        print('"Unseen" requests are those on which no feature or setting was chosen.\n')
+        print_section("Ranking", accuracy.ranking_rows(ranked))
+        print_section("Where a peer is ahead of whichtool", accuracy.defeat_rows(ranked))
+        print_section("Deciding", accuracy.deciding_rows(ranked))
+        print('\n"Unseen" requests are those on which no feature or setting was chosen.')
     if only != "accuracy":
         timed = for_each((WHICHTOOL, *PEERS), speed.measure, failures)
-        print_table("Speed", speed.speed_rows(timed))
-        print("Targets: a warm route 4× as fast as the baseline's, and a start 10× as fast.\n")
+        print_section("Speed", speed.speed_rows(timed))
+        print("\nTargets: a warm route 5× as fast as the baseline's, and a start 12× as fast.")
     setups = [
         [peer.name, peer.packages, f"no: {failures[peer.name]}" if peer.name in failures else "yes"]
         for peer in PEERS
     ]
-    print_table("Peers", [["peer", "installed", "ran here"], *setups])
+    print_section("Peers", [["peer", "installed", "ran here"], *setups])
     if only is None:
         from benchmarks.peers.plot import draw
 

@@ -1,7 +1,4 @@
-"""The MCP gateway beside FastMCP's proxy and direct calls, on the six reference servers.
-
-FastMCP is installed in .venv-fastmcp the first time, with uv.
-"""
+"""The MCP gateway beside FastMCP's proxy and direct calls, on the six reference servers."""
 
 import asyncio
 import json
@@ -23,10 +20,9 @@ from mcp.client.stdio import stdio_client
 
 from benchmarks import workloads
 from benchmarks.gateway_servers import INSTALL, NODE_PROGRAMS, reference_servers
+from benchmarks.peers.systems import FASTMCP, QUIET, python_of
 
 HERE = Path(__file__).parent
-FASTMCP = "fastmcp==4.2.12"
-QUIET_FASTMCP = {"FASTMCP_CHECK_FOR_UPDATES": "off", "FASTMCP_TELEMETRY_MODE": "off"}
 CALLS = {
     "time": ("get_current_time", {"timezone": "UTC"}),
     "everything": ("echo", {"message": "hello"}),
@@ -51,12 +47,8 @@ def whichtool(folder: Path, servers: dict[str, Any]) -> Client:
 
 
 def fastmcp(folder: Path, servers: dict[str, Any]) -> Client:
-    python = HERE.parent / ".venv-fastmcp" / "bin" / "python"
-    if not python.exists():
-        subprocess.run(["uv", "venv", "-q", python.parents[1]], check=True)
-    subprocess.run(["uv", "pip", "install", "-q", "--compile", "-p", python, FASTMCP], check=True)
     script = ["-P", str(HERE / "fastmcp_proxy.py"), config(folder, servers)]
-    return connect(str(python), script, QUIET_FASTMCP)
+    return connect(str(python_of(FASTMCP)), script, QUIET)
 
 
 async def median_ms(action: Callable[[], Awaitable[Any]], times: int = 60) -> float:

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from benchmarks.held_out import held_out_router
 from fitting.datasets import (
     Line,
     dialogue_of,
@@ -57,8 +58,13 @@ def metatool(validation: bool) -> tuple[list[Example], list[Example]]:
     return of_each_tool(every[6000:], 10), every[3000:6000] if validation else every[:3000]
 
 
+def untaught(name: str) -> Router:
+    """The shipped weights saw some of MetaTool's test requests, and none of the other two sets'."""
+    return held_out_router(name) if name == "metatool" else Router(tools_of(name))
+
+
 def taught(name: str, train: list[Example]) -> Router:
-    router = Router(tools_of(name))
+    router = untaught(name)
     router.learn(train)
     return router
 
@@ -103,7 +109,7 @@ def latency_row(router: Router, plain: Router, test: list[Example]) -> Row:
 
 
 def all_of_clinc(test: list[Example]) -> Iterator[Row]:
-    train, router = clinc("train"), Router(tools_of("clinc150"))
+    train, router = clinc("train"), untaught("clinc150")
     start = time.perf_counter()
     router.route_many([example.query for example in train])
     routed = time.perf_counter()
@@ -112,11 +118,11 @@ def all_of_clinc(test: list[Example]) -> Iterator[Row]:
     yield from scope_rows("CLINC150, all of train", router, test, "93.5% with 80%")
     figure = f"{learning / ranking:.2f} ({learning:.1f} s against {ranking:.1f} s)"
     yield "Time to learn its 15,100 examples, over `route_many` on them", figure, "1.5 at most"
-    yield latency_row(router, Router(tools_of("clinc150")), test)
+    yield latency_row(router, untaught("clinc150"), test)
 
 
 def ten_a_tool(name: str, train: list[Example], test: list[Example], target: str) -> Iterator[Row]:
-    before, _ = firsts(Router(tools_of(name)), test)
+    before, _ = firsts(untaught(name), test)
     after, probabilities = firsts(taught(name, train), test)
     sizes = Counter(example.tools for example in test)
     equally = mean(after, [(len(e.tools) == 1) / sizes[e.tools] for e in test])
@@ -130,7 +136,7 @@ def ten_a_tool(name: str, train: list[Example], test: list[Example], target: str
 def half_of_the_tools(train: list[Example], test: list[Example]) -> Iterator[Row]:
     names = [tool.name for tool in tools_of("metatool")]
     chosen = set(random.Random(0).sample(names, len(names) // 2))
-    before, _ = firsts(Router(tools_of("metatool")), test)
+    before, _ = firsts(untaught("metatool"), test)
     after, _ = firsts(taught("metatool", [e for e in train if e.tools[0] in chosen]), test)
     has = np.array([chosen.issuperset(example.tools) for example in test])
     lacks = np.array([chosen.isdisjoint(example.tools) for example in test])
@@ -168,7 +174,7 @@ def dialogues(validation: bool) -> tuple[list[Example], list[Example]]:
 
 def calibration_rows(clinc_test: list[Example], validation: bool) -> Iterator[Row]:
     train, test = metatool(validation)
-    yield from calibrated("metatool, retrieval alone", Router(tools_of("metatool")), test)
+    yield from calibrated("metatool, retrieval alone", untaught("metatool"), test)
     yield from calibrated("metatool, learned", taught("metatool", train), test)
     router = taught("clinc150", of_each_tool(clinc("train"), 10))
     yield from calibrated("clinc150, learned", router, clinc_test)
@@ -177,7 +183,7 @@ def calibration_rows(clinc_test: list[Example], validation: bool) -> Iterator[Ro
 
 
 def tuned_clinc(test: list[Example]) -> Iterator[Row]:
-    router = Router(tools_of("clinc150"))
+    router = untaught("clinc150")
     tuning = router.learn(clinc("train"), tune_encoder=True).tuning
     label = f"CLINC150, tuned encoder{'' if tuning and tuning.adopted else ' (not adopted)'}"
     yield from scope_rows(label, router, test, "96.2% with 52.3%")

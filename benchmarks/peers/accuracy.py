@@ -60,7 +60,7 @@ def ranking_rows(results: dict[str, Answers]) -> Rows:
     yield [" / ".join(RANKING_METRICS), *results]
     for name in NINE:
         yield row(name, lambda values, name=name: values[name].mean())
-    yield row("**mean** (target 68 / 77)", mean_of_sets)
+    yield row("**mean**", mean_of_sets)
     yield row("mean, unseen requests", lambda values: mean_of_sets(_only_unseen(values)))
 
 

@@ -26,6 +26,7 @@ class System(NamedTuple):
 WHICHTOOL = System("whichtool", "whichtool")
 # pip takes a CPU build of this torch where it has one.
 BASELINE = System("baseline", "baseline", "sentence-transformers==6.3.0 torch==2.13.0")
+FASTMCP = System("FastMCP BM25", "fastmcp", "fastmcp==4.2.12")
 _RATEL = "ratel-ai==0.12.0"
 PEERS = (
     BASELINE,
@@ -34,7 +35,7 @@ PEERS = (
         "semantic_router",
         "semantic-router==1.1.1 onnxruntime tokenizers huggingface-hub",
     ),
-    System("FastMCP BM25", "fastmcp", "fastmcp==4.2.12"),
+    FASTMCP,
     System("ratel-ai default", "ratel bm25", _RATEL),
     System("ratel-ai hybrid", "ratel hybrid", _RATEL),
     System(
@@ -43,7 +44,7 @@ PEERS = (
 )
 
 # semantic-router has no telemetry, and ratel-ai emits none without OpenTelemetry installed.
-_QUIET = {
+QUIET = {
     "FASTMCP_CHECK_FOR_UPDATES": "off",
     "FASTMCP_TELEMETRY_MODE": "off",
     "HF_HUB_DISABLE_TELEMETRY": "1",
@@ -64,7 +65,8 @@ def environment(system: System) -> Path:
     return CACHE / "environments" / system.packages.split()[0].replace("==", "-")
 
 
-def _python(system: System) -> Path:
+def python_of(system: System) -> Path:
+    """Its own interpreter, installed the first time."""
     if not system.packages:
         return Path(sys.executable)
     folder = environment(system)
@@ -89,9 +91,9 @@ def worker(
 ) -> Iterator[Callable[[list[Definition], list[str]], Reply]]:
     """A new process that keeps what it encodes in the folder `cache`. Gives a way to ask it."""
     module, *arguments = system.worker.split()
-    command = [_python(system), "-m", f"benchmarks.peers.{module}_worker", *arguments]
+    command = [python_of(system), "-m", f"benchmarks.peers.{module}_worker", *arguments]
     inherited = {name: value for name, value in os.environ.items() if name not in _DROPPED}
-    env = {**inherited, **_QUIET, "WORKER_CACHE": cache, "WHICHTOOL_CACHE": cache, **variables}
+    env = {**inherited, **QUIET, "WORKER_CACHE": cache, "WHICHTOOL_CACHE": cache, **variables}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with (
         TemporaryFile("w+") as errors,
