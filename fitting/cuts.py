@@ -16,7 +16,7 @@ from whichtool._retrieval.weights import Cuts, Weights
 _PRECISION = 0.93
 _VALID_REFUSED = 0.015
 _MOST_NONE = 0.57  # whatever that allows, "none" must not be much less likely than not
-_MEAN_SHORTLIST = 6.8
+_MEAN_SHORTLIST = 6.9
 _ASKS_TOO_WEAK = 0.05  # the share of one-clause requests whose best score would not count as an ask
 
 

@@ -88,8 +88,8 @@ def clinc_requests(split: str, intents: set[str]) -> list[str]:
     return [line["query"] for line in shuffled(lines) if intents.intersection(line["tools"])]
 
 
-def own_off_topic() -> list[str]:
-    lines = (OWN / "no_tool.jsonl").read_text(encoding="utf-8").splitlines()
+def own_off_topic(file: str = "no_tool.jsonl") -> list[str]:
+    lines = (OWN / file).read_text(encoding="utf-8").splitlines()
     return [json.loads(line)["query"] for line in lines]
 
 

@@ -83,7 +83,7 @@ def _scripts(stage: Stage) -> Iterator[tuple[str, list[dict[str, str]], list[int
     agreements = datasets.clinc_requests("train", {"yes"})
     closings = (datasets.OWN / "endings.txt").read_text(encoding="utf-8").splitlines()
     thanks = datasets.clinc_requests("train", {"thank_you", "goodbye"})
-    endings = closings * 15 + thanks * 2 + datasets.own_off_topic()
+    endings = closings * 15 + thanks * 2 + datasets.own_off_topic()[::3]
     for past, line in zip(pasts, lines, strict=False):
         messages = [*past, _user(line["query"])]
         yield "switch", messages, stage.rows(line)

@@ -21,7 +21,7 @@ from whichtool._retrieval.matching import Matches, match
 from whichtool._retrieval.query import Query
 from whichtool._retrieval.weights import DATA
 
-Kind = Literal["whole", "written", "few", "named", "tool missing", "off topic"]
+Kind = Literal["whole", "written", "other language", "few", "named", "tool missing", "off topic"]
 
 PUBLIC_OFF_TOPIC = "public off-topic"  # a source of its own, so that scoring can leave it out
 _SIZES = (1, 1, 2, 3, 5, 5, 10, 20, 50)
@@ -88,6 +88,8 @@ def collect(embedder: Embedder) -> list[Episode]:
         for line in datasets.lines_of(stage.name) if is_own else ():
             if not line["tools"]:
                 episodes.append(stage.play("tool missing", stage.query(line["query"]), stage.index))
+        if is_own and embedder.kind == "multilingual":
+            episodes += _other_languages(stage)
     for name in ("metatool", "clinc150"):
         for share in (0.0, 0.5, 1.0):
             tools, lines = _with_examples(name, share)
@@ -102,6 +104,15 @@ def _requests(stage: Stage, lines: list[Line], kind: Kind) -> Iterator[Episode]:
         yield stage.play(kind, query, stage.index, right)
         yield stage.play("few", query, stage.few(including=right), right)
         yield stage.play("tool missing", query, stage.few(excluding=right))
+
+
+def _other_languages(stage: Stage) -> Iterator[Episode]:
+    """These share few words with any tool, which in English would mean that none fits."""
+    for line in datasets.lines_of(stage.name, "other_languages.jsonl"):
+        if line["tools"]:
+            yield from _requests(stage, [line], "other language")
+        else:
+            yield stage.play("tool missing", stage.query(line["query"]), stage.index)
 
 
 def _names(stage: Stage, count: int) -> Iterator[Episode]:
@@ -143,6 +154,8 @@ def _off_topic(stages: list[Stage]) -> Iterator[Episode]:
     large = stages[: len(datasets.NINE)]
     stages = [stage for stage in stages if stage.name != "clinc150"]  # it has small-talk tools
     asked = [stages[0].query(text) for text in datasets.own_off_topic()]
+    if stages[0].embedder.kind == "multilingual":
+        asked += map(stages[0].query, datasets.own_off_topic("no_tool_other_languages.jsonl"))
     for file, field in (("no_tool.txt", "small_talk"), ("go_ahead.txt", "go_ahead")):
         bank = list(map(stages[0].query, (DATA / file).read_text(encoding="utf-8").splitlines()))
         vectors = np.array([query.vector for query in bank])

@@ -21,6 +21,7 @@ from whichtool._retrieval.weights import Cuts, Network, Weights
 _MIX = {
     "whole": 0.39,
     "written": 0.14,
+    "other language": 0.2,  # for the multilingual encoder alone
     "few": 0.2,
     "named": 0.01,
     "tool missing": 0.07,
@@ -119,7 +120,7 @@ def _fit_chatter(episodes: list[Episode]) -> tuple[Floats, list[Floats]]:
         )
         % folds
     )
-    usable = ("whole", "written", "few", "off topic")
+    usable = ("whole", "written", "other language", "few", "off topic")
     distinct = np.array(
         list({keys[i]: i for i, e in enumerate(episodes) if e.kind in usable}.values())
     )
@@ -129,7 +130,7 @@ def _fit_chatter(episodes: list[Episode]) -> tuple[Floats, list[Floats]]:
         chatty = np.array([episode.kind == "off topic" for episode in requests])
         vectors = np.array([episode.matches.vector for episode in requests])
         balance = np.where(chatty, 1 / chatty.sum(), 1 / (~chatty).sum())
-        fitted = fit_network(vectors, chatty, balance, hidden=0, decay=3e-2)
+        fitted = fit_network(vectors, chatty, balance, hidden=0, decay=8e-2)
         return np.append(fitted.inner, fitted.bias)
 
     unseen = [probe(distinct[fold[distinct] != each]) for each in range(folds)]

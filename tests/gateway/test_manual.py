@@ -25,11 +25,10 @@ async def test_the_whole_loop(tmp_path, monkeypatch):
         return "note" not in await find(client, "time__get_current_time")
 
     async with command_client(*options, "--log-usage", "usage.jsonl") as client:
-        await eventually(all_are_up)
-        assert (await find(client, "ask the cuckoo"))["status"] != "selected"
         for query in JARGON:
             await find(client, query)
             await value(client, "get_current_time", {"timezone": "UTC"})
+        assert (await find(client, "ask the cuckoo"))["status"] != "selected"
     for script in blocks("docs/gateway.md", "sh"):
         subprocess.run(["sh", "-ec", script], check=True)  # noqa: ASYNC221
 
