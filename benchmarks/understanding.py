@@ -31,21 +31,15 @@ def _examples(lines, *, with_history=False) -> list[Example]:
 
 
 def conversations() -> None:
-    """sgd's dialogues are the half that was not fitted on; bfcl is left out of its fit whole."""
-    sgd = [
-        line
-        for line in datasets.valid_lines("sgd")
-        if not datasets.in_first_half(datasets.dialogue_of(line))
-    ]
+    """On the half of the dialogues that no choice was made on. bfcl is left out of its fit."""
     rows = []
-    for name, router, lines in [
-        ("sgd", Router(datasets.tools_of("sgd")), sgd[:1500]),
-        (
-            "bfcl_multi_turn",
-            held_out_router("bfcl_multi_turn"),
-            datasets.valid_lines("bfcl_multi_turn"),
-        ),
-    ]:
+    for name in ("sgd", "bfcl_multi_turn"):
+        router = Router(datasets.tools_of(name)) if name == "sgd" else held_out_router(name)
+        lines = [
+            line
+            for line in datasets.valid_lines(name)
+            if not datasets.in_first_half(datasets.dialogue_of(line))
+        ][:1500]
         alone, whole = (evaluate(router, _examples(lines, with_history=h)) for h in (False, True))
         rows.append(
             [name, percent(alone.top1), percent(whole.top1), f"{whole.calibration_error:.3f}"]
@@ -97,13 +91,9 @@ def sizes() -> None:
                 examples.append(Example(line["query"], right[:1], among=[right[0], *others][:size]))
                 examples.append(Example(line["query"], (), among=others[:size]))
             valid, missing = evaluate(router, examples[::2]), evaluate(router, examples[1::2])
-            shown = [
-                valid.share_selected,
-                valid.precision,
-                valid.valid_refused,
-                missing.off_topic_refused,
-            ]
-            figures[size].append([*shown, missing.share_selected])
+            present = [valid.share_selected, valid.precision, valid.valid_refused]
+            wrongly = len(missing.selections) / len(missing.outcomes)
+            figures[size].append([*present, missing.off_topic_refused, wrongly])
     print_table(
         ["tools", "selected", "precision", "refused", "tool missing: none", "selected"],
         [[size, *map(percent, np.mean(each, 0))] for size, each in figures.items()],

@@ -17,6 +17,8 @@ from whichtool._retrieval.query import Query
 _REPLIES = ["Done.", "Here is what I found.", "All set. Anything else?", "Want anything more?"]
 _OFFERS = ["Shall I go ahead?", "I can do that. Do you want me to?", "Just to confirm: proceed?"]
 
+_Script = tuple[str, list[dict[str, str]], list[int]]  # its group, messages and right rows
+
 
 class Said(NamedTuple):
     """A turn, matched against its conversation's catalog."""
@@ -59,7 +61,7 @@ def _played(stage: Stage) -> Iterator[Dialogue]:
         yield Dialogue(group, datasets.source_of(stage.name), turns, offer, right)
 
 
-def _scripts(stage: Stage) -> Iterator[tuple[str, list[dict[str, str]], list[int]]]:
+def _scripts(stage: Stage) -> Iterator[_Script]:
     chance = random.Random(stage.name)
     if stage.name in ("sgd", "bfcl_multi_turn"):
         for line in datasets.valid_lines(stage.name)[:3000]:
@@ -73,6 +75,8 @@ def _scripts(stage: Stage) -> Iterator[tuple[str, list[dict[str, str]], list[int
     if datasets.source_of(stage.name) == "own":
         written = datasets.lines_of(stage.name, "conversations.jsonl")
         yield from (("written", datasets.messages_of(line), stage.rows(line)) for line in written)
+        for task in datasets.lines_of(stage.name, "tasks.jsonl"):
+            yield from _steps(stage, task["steps"], chance)
         pasts = [line["history"] for line in written] * 2
     else:
         asked = (
@@ -92,6 +96,16 @@ def _scripts(stage: Stage) -> Iterator[tuple[str, list[dict[str, str]], list[int
         if chance.random() < 0.25:
             offer = [_reply(chance.choice(_OFFERS)), _user(chance.choice(agreements))]
             yield "agreed", messages + offer, stage.rows(line)
+
+
+def _steps(stage: Stage, steps: list[datasets.Line], chance: random.Random) -> Iterator[_Script]:
+    """A task's next step stays on the subject and points back at it, yet needs another tool."""
+    is_silent = chance.random() < 0.4
+    messages: list[dict[str, str]] = []
+    for step in steps:
+        if messages:
+            yield "next step", [*messages, _user(step["query"])], stage.rows(step)
+        messages += [_user(step["query"]), *([] if is_silent else [_reply(step["reply"])])]
 
 
 def _with_replies(asked: list[dict[str, str]], chance: random.Random) -> list[dict[str, str]]:

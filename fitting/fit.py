@@ -11,7 +11,7 @@ from fitting.cuts import fit_cuts
 from fitting.dialogues import Dialogue, Said
 from fitting.episodes import Episode
 from fitting.optimise import fit_gate, fit_network, fit_ranker
-from whichtool._arrays import Floats, softmax
+from whichtool._arrays import Floats, softmax, unit
 from whichtool._retrieval import conversation, scoring
 from whichtool._retrieval.conversation import Reading
 from whichtool._retrieval.scoring import Weighed
@@ -28,14 +28,16 @@ _MIX = {
     "off topic": 0.19,
 }
 _DIALOGUE_MIX = {
-    "sgd": 4,
+    "sgd": 5,
     "bfcl_multi_turn": 2,
-    "written": 3,
+    "written": 4,
+    "next step": 7,
     "switch": 3,
-    "agreed": 0.5,
-    "ended": 1,
+    "agreed": 0.7,
+    "ended": 1.5,
 }
 _CHATTER_FOLDS = 4
+_DIRECTION_SCALE = 5  # so that it spreads as widely as the gate's other signs
 
 
 def fit(
@@ -61,7 +63,7 @@ def fit(
     )
     # The conversation's weights and the cuts are place-holders until their own stages.
     weights = Weights(
-        match, blend, chatter, right, fits, match, match, right, fits, Cuts(1, 0, 0, 0)
+        match, blend, chatter, right, fits, match, match, match, right, fits, Cuts(1, 0, 0, 0)
     )
     whole = [pair for pair in zip(episodes, unseen, strict=True) if pair[0].kind == "whole"]
     weights = replace(weights, cuts=fit_cuts([(e, replace(weights, chatter=p)) for e, p in whole]))
@@ -169,16 +171,20 @@ def _fit_conversations(dialogues: list[Dialogue], weights: Weights) -> Weights:
             )
         return readings[id(said)]
 
+    sizes = Counter(dialogue.group for dialogue in dialogues)
+    dependent = np.zeros(0)
+    if len(weights.chatter):
+        dependent = _dependent_direction(dialogues, [read(d.turns[0]) for d in dialogues], sizes)
     contexts = [
         conversation.gather(
             read(dialogue.turns[0]),
             [(said.is_user, read(said)) for said in dialogue.turns[1:]],
             dialogue.offer and read(dialogue.offer),
+            dependent,
         )
         for dialogue in dialogues
     ]
     right = [np.isin(c.rows, d.right) for c, d in zip(contexts, dialogues, strict=True)]
-    sizes = Counter(dialogue.group for dialogue in dialogues)
     importance = np.array([_DIALOGUE_MIX[d.group] / sizes[d.group] for d in dialogues])
     found = [i for i, each in enumerate(right) if each.any()]
     gate, mix = fit_gate(
@@ -194,4 +200,17 @@ def _fit_conversations(dialogues: list[Dialogue], weights: Weights) -> Weights:
         np.array([bool(dialogue.right) for dialogue in dialogues]),
         importance,
     )
-    return replace(weights, gate=gate, context=mix, right_in_context=is_right, fits_in_context=fits)
+    weights = replace(weights, dependent=dependent, gate=gate, context=mix)
+    return replace(weights, right_in_context=is_right, fits_in_context=fits)
+
+
+def _dependent_direction(
+    dialogues: list[Dialogue], lasts: list[Reading], sizes: Counter[str]
+) -> Floats:
+    """From the mean turn that asks for something new, to the mean follow-up that fails alone."""
+    vectors = np.array([last.query.vector for last in lasts])
+    equal = np.array([bool(d.right) / sizes[d.group] for d in dialogues])
+    is_new = np.array([d.group in ("next step", "switch", "bfcl_multi_turn") for d in dialogues])
+    fails = [last.estimate.rows[0] not in d.right for d, last in zip(dialogues, lasts, strict=True)]
+    follow_up, new = (np.average(vectors, 0, equal * each) for each in (~is_new & fails, is_new))
+    return _DIRECTION_SCALE * unit(follow_up - new)

@@ -18,6 +18,7 @@ from whichtool._retrieval.weights import Weights
 MAX_EARLIER_TURNS = 10
 _DECAYS = np.array([[0.0], [0.6], [0.9]], np.float32)  # a turn's weight against the next one's
 _FLOOR = 8.0  # a tool this far behind a turn's best is as good as unmentioned
+_INCUMBENT = 1.0  # the log-odds by which a tool must beat the last turn's own, if that stands alone
 _QUESTION = re.compile(r"(?:[^.?!\n]|\.(?=\w))+\?")
 _QUESTION_WITHIN = 300  # characters from the end of the turn
 _CONTINUES = re.compile(r"\W*(?:and|also|what about|how about|same|again|no|yes|yeah)\b", re.I)
@@ -65,7 +66,7 @@ def open_question(earlier: Sequence[tuple[bool, str]]) -> str | None:
 
 
 def gather(
-    last: Reading, earlier: Sequence[tuple[bool, Reading]], offer: Reading | None
+    last: Reading, earlier: Sequence[tuple[bool, Reading]], offer: Reading | None, dependent: Floats
 ) -> Context:
     """`offer` is the reading of the open question."""
     estimates = [r.estimate for r in (last, offer or last, *(reading for _, reading in earlier))]
@@ -106,6 +107,7 @@ def gather(
         last.query.go_ahead * (offer is not None),
         last.query.actions[0] > READ,
         last.query.vector @ before.query.vector,
+        last.query.vector @ dependent if len(dependent) else 0.0,
     ]
     earlier_turns = np.concatenate([by_score, by_chance])
     return Context(rows, said[:, 0], earlier_turns, np.array(signs, np.float32))
@@ -116,9 +118,11 @@ def estimate_in_context(context: Context, weights: Weights) -> tuple[Estimate, f
     (order, _, evidence), lean = weigh_context(context, weights.gate, weights.context)
     # The network sees how the turns agree, which their sum can't, so it has the last word.
     odds = weights.right_in_context(evidence)
-    best = (-odds).argsort(kind="stable")
+    scores = odds + _INCUMBENT * (1 - lean) ** 2 * (order == context.last[0].argmax())
+    best = (-scores).argsort(kind="stable")
+    chances = np.minimum.accumulate(sigmoid(odds[best]))
     fit = float(sigmoid(weights.fits_in_context(summary(evidence))))
-    return Estimate(context.rows[order[best]], odds[best], sigmoid(odds[best]), fit), lean
+    return Estimate(context.rows[order[best]], scores[best], chances, fit), lean
 
 
 def weigh_context(context: Context, gate: Floats, mix: Floats) -> tuple[Weighed, float]:

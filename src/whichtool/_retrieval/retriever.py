@@ -58,7 +58,8 @@ class Retriever:
         last = self._read_turn(text)
         earlier = [(is_user, self._read_turn(said)) for is_user, said in before]
         offer = self._read_turn(question) if (question := open_question(before)) else None
-        found, lean = estimate_in_context(gather(last, earlier, offer), self.weights)
+        context = gather(last, earlier, offer, self.weights.dependent)
+        found, lean = estimate_in_context(context, self.weights)
         if lean < 0.5:
             found = found._replace(asks=last.estimate.asks)
         readings = [last, *(reading for _, reading in earlier)]

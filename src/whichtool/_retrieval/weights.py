@@ -42,6 +42,7 @@ class Weights:
     chatter: Floats  # a request's vector, and 1 -> log-odds that it needs no tool; may be empty
     right: Network  # the chance that a candidate is right, given that some tool fits
     fits: Network  # the chance that some tool fits
+    dependent: Floats  # the direction of turns that mean little alone; may be empty
     gate: Floats  # how far the last turn leans on earlier ones
     context: Floats  # what the earlier turns add to a score
     right_in_context: Network
