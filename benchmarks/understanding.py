@@ -78,7 +78,7 @@ def languages() -> None:
 
 
 def sizes() -> None:
-    """Each request among a random few of its set's tools, with its right one and without."""
+    """Each request among a random few of its set's tools, with its right ones and without."""
     figures = defaultdict(list)
     for name in NINE:
         router, chance = held_out_router(name), random.Random(0)
@@ -88,7 +88,8 @@ def sizes() -> None:
             for line in datasets.valid_lines(name)[:200]:
                 right = [router.name_of(router.find(each)) for each in line["tools"]]
                 others = [n for n in chance.sample(names, size + len(right)) if n not in right]
-                examples.append(Example(line["query"], right[:1], among=[right[0], *others][:size]))
+                offered = right + others[: max(0, size - len(right))]
+                examples.append(Example(line["query"], right, among=offered))
                 examples.append(Example(line["query"], (), among=others[:size]))
             valid, missing = evaluate(router, examples[::2]), evaluate(router, examples[1::2])
             present = [valid.share_selected, valid.precision, valid.valid_refused]

@@ -24,7 +24,7 @@ _MIX = {
     "other language": 0.2,  # for the multilingual encoder alone
     "few": 0.2,
     "named": 0.01,
-    "tool missing": 0.07,
+    "tool missing": 0.035,  # more, and small catalogs refuse too many indirect requests
     "off topic": 0.19,
 }
 _DIALOGUE_MIX = {
