@@ -7,12 +7,12 @@ from time import perf_counter
 
 from benchmarks import workloads
 from benchmarks.peers.answers import sample
-from benchmarks.peers.systems import BASELINE, System, worker
+from benchmarks.peers.systems import BASELINE, Reply, System, worker
 from fitting.datasets import NINE
 
 SMALL, LARGE = 200, 1000
 MIXED_A_SET = 15
-STARTS = 3
+ROUNDS = STARTS = 3  # each in a new process
 PLOTTED = f"warm route, {LARGE:,} tools, mixed requests, ms"
 _FIRST_REQUEST = "Do I need an umbrella in Oslo?"
 
@@ -32,19 +32,19 @@ def measure(system: System) -> Timings:
     requests = [_FIRST_REQUEST, *(text for texts in kinds.values() for text in texts)]
     timings = {}
     with TemporaryDirectory() as cache:
-        replies = {}
-        for size in (LARGE, SMALL):  # the large one first, while the cache is empty
+        replies: dict[int, list[Reply]] = {LARGE: [], SMALL: []}
+        for size in (LARGE, SMALL) * ROUNDS:  # the large one first, while the cache is empty
             with worker(system, cache) as ask:
                 ask([spare], ["load the model"])
-                replies[size] = ask(tools[:size], requests)
+                replies[size].append(ask(tools[:size], requests))
         starts, peaks = zip(*(_start(system, cache, tools) for _ in range(STARTS)), strict=True)
     for size in (SMALL, LARGE):
-        seconds = dict(zip(requests, replies[size]["seconds"], strict=True))
+        rounds = [dict(zip(requests, each["seconds"], strict=True)) for each in replies[size]]
         for kind, texts in kinds.items():
             title = f"warm route, {size:,} tools, {kind} requests, ms"
-            timings[title] = 1000 * median(map(seconds.get, texts))
+            timings[title] = 1000 * median(seconds[text] for seconds in rounds for text in texts)
     # With the first answer, since some systems put off indexing until they are asked.
-    indexing = replies[LARGE]["index_seconds"] + replies[LARGE]["seconds"][0]
+    indexing = replies[LARGE][0]["index_seconds"] + replies[LARGE][0]["seconds"][0]
     return {
         **timings,
         f"first indexing, {LARGE:,} tools, s": indexing,

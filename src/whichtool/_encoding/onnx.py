@@ -61,9 +61,10 @@ class OnnxEncoder:
                 stops.append(offset + stop)
         ids += self._closing
         stops[0] = 1 if self._pools_first_token else len(ids)
-        positions, bounds = np.arange(len(ids)), np.array([starts, stops])[:, :, None]
-        inside = (positions >= bounds[0]) & (positions < bounds[1])
-        sums = dots(inside.astype(np.float32), self._token_vectors(run, ids).T)
+        inside = np.zeros((len(starts), len(ids)), np.float32)
+        for row, span in enumerate(map(slice, starts, stops)):
+            inside[row, span] = 1
+        sums = dots(inside, self._token_vectors(run, ids).T)
         return Encoded(sums[0], sums[1:])
 
     def _token_vectors(self, run: _Run, ids: list[int]) -> Any:
@@ -81,8 +82,9 @@ class OnnxEncoder:
         """A word's tokens, and which of them stand for each of its terms."""
         encode = partial(self._tokenizer.encode, add_special_tokens=False)
         tokens = encode(f" {word}").ids or self._closing
-        letters = word.rstrip(punctuation)
-        count = min(len(tokens), len(encode(f" {letters}").ids)) or 1
+        count = len(tokens)
+        if (letters := word.rstrip(punctuation)) != word:
+            count = min(count, len(encode(f" {letters}").ids)) or 1
         terms = len(terms_of(word))
         return tokens, [(i * count // terms, -(-(i + 1) * count // terms)) for i in range(terms)]
 

@@ -18,7 +18,7 @@ from whichtool._progress import usable_cores
 
 _ROUND = 64
 # The passes of a round that go to the other session. A process that answers once never opens it.
-_TRIAL = range(16, 21)
+_TRIAL = range(4, 9)
 _COMPARED = 3  # the last so many of each session's passes: its first find the caches cold
 _NOISE = 1.1  # waiting for a core costs far more than this
 _TOKENS_OF_OVERHEAD = 3

@@ -20,6 +20,7 @@ _WORD = re.compile(
 _LETTERS = re.compile(rf"[A-Z{_LOWER}{_UNSPACED}\d]+(?!\w*n't)")
 _STARTS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
+SEPARATORS = re.compile(r"[\W_]+")
 _BRAND = re.compile(r"\b[A-Za-z][a-z]{0,12}[A-Z][A-Za-z]{1,12}\b")
 
 STOP_WORDS = frozenset(
@@ -72,4 +73,4 @@ def phrases_of(terms: list[int]) -> set[int]:
 
 def name_key(name: str) -> int:
     """A hash that `git_diff`, `git-diff` and `gitDiff` share, and that is no phrase's."""
-    return crc32(re.sub(r"[\W_]+", "", name).casefold().encode(), 1)
+    return crc32(SEPARATORS.sub("", name).casefold().encode(), 1)

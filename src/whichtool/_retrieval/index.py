@@ -31,7 +31,8 @@ class Postings:
 
     def find(self, keys: Iterable[int]) -> list[slice]:
         """For each key, where its entries are in `tools`."""
-        wanted = np.fromiter(keys, np.uint32)
+        if not len(wanted := np.fromiter(keys, np.uint32)):
+            return []
         starts, stops = self.keys.searchsorted(wanted), self.keys.searchsorted(wanted, "right")
         return list(map(slice, starts.tolist(), stops.tolist()))
 

@@ -64,14 +64,14 @@ def match(query: Query, index: Index) -> Matches:
     weights = query.emphasis * index.rarity(np.array(holders))
     weights /= weights.sum(1, keepdims=True)
     best_bm25 = bm25.max(1, keepdims=True)
-    shared_phrases = np.bincount(index.phrases.holders(query.phrases), minlength=len(index))
 
     features = np.zeros((len(FEATURES), len(query.parts), len(rows)), np.float32)
     _match_words(query, index, rows, profiles, weights, out=features[:3])
     features[3] = bm25.take(rows, 1) / (best_bm25 + 1)
     features[4], features[10] = _cosines(query, profiles)
     features[5:10] = COMPARISON.take(query.actions, 1).take(index.actions[rows], 2)
-    features[11] = np.log1p(shared_phrases[rows])
+    if len(sharing := index.phrases.holders(query.phrases)):
+        features[11] = np.log1p(np.bincount(sharing, minlength=len(index))[rows])
     if len(named):
         features[12] = (rows == named[:, None]).any(0)
     if query.verbs:

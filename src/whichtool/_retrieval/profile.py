@@ -12,7 +12,14 @@ import numpy as np
 from whichtool._arrays import Floats, Ints, dots, unit
 from whichtool._catalog import Tool, parameter_texts
 from whichtool._encoding.encoder import Encoded, Passage
-from whichtool._encoding.words import brand_terms, name_key, phrases_of, split_words, terms_of
+from whichtool._encoding.words import (
+    SEPARATORS,
+    brand_terms,
+    name_key,
+    phrases_of,
+    split_words,
+    terms_of,
+)
 from whichtool._retrieval.actions import action_of
 from whichtool._retrieval.space import Space
 
@@ -24,7 +31,6 @@ WORD_SCALE = 127
 _MAX_WORD_VECTORS = 160
 _LEAD_WORDS = 12  # a word's importance falls by 1/e over this many: a tool says first what it does
 
-_SEPARATORS = re.compile(r"[\W_]+")
 # That a parameter's documentation happens to mention Tokyo makes its tool no better for Tokyo.
 _SAMPLE_VALUES = re.compile(
     r"""\b(?:e\.g\.?|such as|for example|like)[,:]?"""
@@ -57,7 +63,7 @@ class ToolText(NamedTuple):
     def title(self) -> tuple[str, str]:
         """The server and the name as plain words, with the server said only once."""
         name = self.name.partition("__")[2] if self.server and "__" in self.name else self.name
-        return _SEPARATORS.sub(" ", self.server), _SEPARATORS.sub(" ", name)
+        return SEPARATORS.sub(" ", self.server), SEPARATORS.sub(" ", name)
 
     def passages(self) -> list[Passage]:
         """What the encoder reads: the tool's own text, then each example."""
