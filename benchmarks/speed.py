@@ -20,6 +20,7 @@ from unittest import mock
 from benchmarks import workloads
 from benchmarks.tables import print_table
 from whichtool import Router, Tool
+from whichtool._encoding.sessions import Sessions
 from whichtool._encoding.words import split_words
 from whichtool._request.clauses import split_clauses
 
@@ -96,7 +97,8 @@ def over_a_bare_pass(router: Router) -> float:
     return median(ratios)
 
 
-def in_parallel(router: Router) -> tuple[float, float]:
+def in_parallel(router: Router) -> tuple[float, float, float]:
+    """The rates of `route_many` and two threads over one thread's; and of two over one core's."""
     requests = (workloads.requests()["short"] + workloads.requests()["multi-ask"]) * 4
 
     def in_turn(share: list[str]) -> None:
@@ -104,9 +106,11 @@ def in_parallel(router: Router) -> tuple[float, float]:
             router.route(request)
 
     alone = seconds(in_turn, requests)
+    with mock.patch.object(Sessions, "run", Sessions.run_on_one_thread):
+        one_core = seconds(in_turn, requests)
     with ThreadPoolExecutor(2) as pool:
         two = seconds(list, pool.map(in_turn, [requests[::2], requests[1::2]]))
-    return alone / seconds(router.route_many, requests), alone / two
+    return alone / seconds(router.route_many, requests), alone / two, one_core / two
 
 
 def beside_a_busy_process(router: Router) -> float:
@@ -134,7 +138,7 @@ def changing_one_tool() -> tuple[float, float, float]:
 if __name__ == "__main__":
     by_size()
     router = Router(workloads.catalog(1000))
-    batch, threads = in_parallel(router)
+    batch, threads, cores = in_parallel(router)
     fresh, add, remove = changing_one_tool()
     print_table(
         ["", "measured", "target"],
@@ -146,6 +150,7 @@ if __name__ == "__main__":
             ],
             ["`route_many` over one thread", f"{batch:.2f}×", "1.6×"],
             ["two threads over one", f"{threads:.2f}×", "1.6×"],
+            ["two threads over one that keeps to one core", f"{cores:.2f}×", ""],
             [
                 "beside a busy process, over idle",
                 f"{beside_a_busy_process(router):.2f}×",

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 
-# BLAS hands larger products to its threads, which stall for milliseconds on a busy machine.
+# BLAS hands larger products to its threads, which stall for milliseconds on a busy machine, and
+# then spin on the core that the encoder wants.
 _ONE_THREAD_PRODUCT = 500_000
-_WORTH_THREADS = 25 * _ONE_THREAD_PRODUCT
+_WORTH_THREADS = 100 * _ONE_THREAD_PRODUCT
 
 
 def unit(vectors: Floats) -> Floats:
