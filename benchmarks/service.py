@@ -7,7 +7,7 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection, HTTPException
@@ -21,20 +21,20 @@ from whichtool import Router
 
 ADDED_TARGET_MS = 1.5
 LOAD_REQUESTS, LOAD_CONNECTIONS, LOAD_TOOLS = 20_000, 32, 1000
+SERVER_CORE, CLIENT_CORE = sorted(os.sched_getaffinity(0))[:2]
 LOAD_ROUNDS = 10  # memory is read after each
 
 
 @contextmanager
 def pinned_server(tools: list[dict]) -> Iterator[tuple[str, Path]]:
     """`whichtool serve` on one core, and this process on another. Gives its address and file."""
-    server_core, client_core = sorted(os.sched_getaffinity(0))[:2]
     with TemporaryDirectory() as folder:
         catalog = Path(folder, "tools.json")
         catalog.write_text(json.dumps(tools))
         command = [sys.executable, "-m", "whichtool", "serve", "--port=0", "--json", "--tools"]
-        os.sched_setaffinity(0, {server_core})  # which the server inherits
+        os.sched_setaffinity(0, {SERVER_CORE})  # which the server inherits
         with subprocess.Popen([*command, catalog], stdout=subprocess.PIPE) as server:
-            os.sched_setaffinity(0, {client_core})
+            os.sched_setaffinity(0, {CLIENT_CORE})
             try:
                 yield json.loads(server.stdout.readline())["url"].removeprefix("http://"), catalog
             finally:
@@ -57,20 +57,23 @@ def metric(address: str, name: str) -> float:
     return float(re.search(rf"^{re.escape(name)} (\S+)", text, re.MULTILINE)[1])
 
 
+def ms_on(core: int, work: Callable[..., object], *arguments: object) -> float:
+    os.sched_setaffinity(0, {core})
+    start = time.perf_counter()
+    work(*arguments)
+    return 1000 * (time.perf_counter() - start)
+
+
 def latency_rows(size: int) -> list[str]:
-    """Each request is routed once here and once there, so that no cache has seen it."""
+    """Each request is routed once here and once there, both on the server's core: cores differ."""
     tools = workloads.catalog(size)
     router, rows = Router(tools), []
     with pinned_server(tools) as (address, _), closing(HTTPConnection(address)) as connection:
         for kind, requests in workloads.requests().items():
             direct, served = [], []
             for request in requests:
-                start = time.perf_counter()
-                router.route(request)
-                between = time.perf_counter()
-                post(connection, request)
-                served.append(1000 * (time.perf_counter() - between))
-                direct.append(1000 * (between - start))
+                direct.append(ms_on(SERVER_CORE, router.route, request))
+                served.append(ms_on(CLIENT_CORE, post, connection, request))
             added = median(there - here for here, there in zip(direct, served, strict=True))
             rows.append(
                 f"| {size:,} | {kind} | {median(direct):.2f} | {median(served):.2f} "
