@@ -28,9 +28,9 @@ _FAITHFUL = (Scene.AS_LABELLED, Scene.OTHERS_UNLEARNED, Scene.UNLEARNED)
 # Logs hold few requests that no tool fits, as those are seldom labelled. Traffic holds more.
 _MIN_NONE_SHARE, _MAX_NONE_WEIGHT = 0.1, 10
 _VALID_REFUSED = 0.02
-_NONE_CUTS = (0.4, 0.75)
+_NONE_CUTS, _NONE_CUTS_KNOWING_BOTH = (0.4, 0.75), (0.4, 0.9)
 _SELECT_PRECISION, _MIN_SELECT = 0.93, 0.5  # some room above the 90% that the default averages
-_ENOUGH_TO_LOWER = 30  # examples with a tool, and again without
+_ENOUGH_OF_EACH = 30  # examples with a tool, and again without
 
 
 def fit_blend(episodes: Sequence[Episode]) -> Blend:
@@ -76,10 +76,12 @@ def _with_cuts(
 ) -> Blend:
     found = [blended(episode.evidence, blend) for episode in episodes]
     fits = np.array([estimate.fit for estimate in found])
+    knows_both = min(valid.sum(), (~valid).sum()) >= _ENOUGH_OF_EACH
     if valid.any():
-        none = np.clip(np.quantile(fits[valid], _VALID_REFUSED), *_NONE_CUTS)
+        bounds = _NONE_CUTS_KNOWING_BOTH if knows_both else _NONE_CUTS
+        none = np.clip(np.quantile(fits[valid], _VALID_REFUSED), *bounds)
         blend = blend._replace(none=np.array(none))
-    if min(valid.sum(), (~valid).sum()) < _ENOUGH_TO_LOWER:
+    if not knows_both:
         return blend
     right = [e.rows[0] in episode.right for e, episode in zip(found, episodes, strict=True)]
     cuts, _, precisions = precision_curve(fits * [e.chances[0] for e in found], right, weights)
