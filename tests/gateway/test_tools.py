@@ -73,8 +73,9 @@ async def test_finds_tools_or_says_that_none_fits(client):
         "inputSchema": {"type": "object"},
         "callWith": "call_readonly_tool",
     }
-    nothing = await find(client, "who painted the ceiling of the Sistine Chapel?")
-    assert (nothing["status"], nothing["tools"]) == ("none", [])
+    for query in ("thanks, that was lovely!", "who painted the ceiling of the Sistine Chapel?"):
+        nothing = await find(client, query)
+        assert (nothing["status"], nothing["tools"]) == ("none", [])
     assert "stop searching" in nothing["note"]
     assert nothing["servers"]["a"].startswith("Odds and ends. 20 tools, such as a__get_weather")
     assert names(await find(client, "b__tidy")) == ["b__tidy"]
