@@ -17,6 +17,7 @@ from fitting.datasets import (
     dialogue_of,
     in_first_half,
     lines_of,
+    messages_of,
     shuffled,
     tools_of,
     valid_lines,
@@ -30,9 +31,7 @@ _SEEDS = 20
 
 def examples(lines: list[Line]) -> list[Example]:
     return [
-        Example([*line["history"], {"role": "user", "content": line["query"]}], line["tools"])
-        if line.get("history")
-        else Example(line["query"], line["tools"])
+        Example(messages_of(line) if line.get("history") else line["query"], line["tools"])
         for line in lines
     ]
 

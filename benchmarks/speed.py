@@ -5,7 +5,6 @@ Run it on a quiet Linux machine. The first run encodes every catalog: `--huge` t
 
 import json
 import os
-import re
 import subprocess
 import sys
 import tempfile
@@ -18,6 +17,7 @@ from typing import Any
 from unittest import mock
 
 from benchmarks import workloads
+from benchmarks.peers.protocol import peak_mb
 from benchmarks.tables import print_table
 from whichtool import Router, Tool
 from whichtool._encoding.sessions import Sessions
@@ -67,8 +67,8 @@ def command_line(tools: list[dict[str, Any]]) -> tuple[float, float, float]:
                 answer(requests[0])
                 starts.append(perf_counter() - start)
                 each_line = median_ms(answer, requests[1:])
-                status = Path(f"/proc/{process.pid}/status").read_text()
-    return median(starts), each_line, int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
+                memory = peak_mb(process.pid)
+    return median(starts), each_line, memory
 
 
 def by_size() -> None:

@@ -33,12 +33,13 @@ def serve(index: Callable[[list[Definition]], Search]) -> None:
             reply["seconds"].append(perf_counter() - start)
             reply["names"].append([name for name, _ in hits])
             reply["scores"].append(hits[0][1] if hits else None)
-        print(json.dumps({**reply, "peak_mb": _peak_mb()}), flush=True)
+        print(json.dumps({**reply, "peak_mb": peak_mb(os.getpid())}), flush=True)
 
 
-def _peak_mb() -> float:
+def peak_mb(pid: int) -> float:
     """From /proc, since getrusage would count the peak of the process that started us."""
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
 
 
 def description(tool: Definition) -> str:
