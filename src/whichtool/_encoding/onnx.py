@@ -49,20 +49,18 @@ class OnnxEncoder:
 
     def _encode(self, run: _Run, max_tokens: int, passage: Passage) -> Encoded:
         ids = list(self._opening)
-        starts, stops = [0], [0]  # the tokens that each vector averages; the whole text's first
+        terms: list[slice] = []
         for word in passage.words:
             tokens, spans = self._tokens(word)
             offset = len(ids)
             if offset + len(tokens) >= max_tokens:
                 break
             ids += tokens
-            for start, stop in spans:
-                starts.append(offset + start)
-                stops.append(offset + stop)
+            terms += [slice(offset + start, offset + stop) for start, stop in spans]
         ids += self._closing
-        stops[0] = 1 if self._pools_first_token else len(ids)
-        inside = np.zeros((len(starts), len(ids)), np.float32)
-        for row, span in enumerate(map(slice, starts, stops)):
+        whole = slice(1 if self._pools_first_token else len(ids))
+        inside = np.zeros((1 + len(terms), len(ids)), np.float32)  # the tokens of each vector
+        for row, span in enumerate([whole, *terms]):
             inside[row, span] = 1
         sums = dots(inside, self._token_vectors(run, ids).T)
         return Encoded(sums[0], sums[1:])

@@ -44,8 +44,8 @@ def split_words(text: str) -> list[str]:
 @lru_cache(maxsize=100_000)
 def terms_of(word: str) -> tuple[int, ...]:
     """A word's stem, hashed; none for a stop word, and one a character pair in unspaced scripts."""
-    letters = _LETTERS.match(word)
-    if not letters or (bare := letters[0].casefold()) in STOP_WORDS:
+    found = _LETTERS.match(word)
+    if not found or (bare := found[0].casefold()) in STOP_WORDS:
         return ()
     if _STARTS_UNSPACED.match(bare):
         stems = ["".join(pair) for pair in pairwise(bare)] or [bare]
@@ -71,6 +71,11 @@ def phrases_of(terms: list[int]) -> set[int]:
     return {(first * 0x9E3779B1 + second) & 0xFFFFFFFF for first, second in pairwise(terms)}
 
 
+def letters(text: str) -> str:
+    """A text without case, spaces or punctuation."""
+    return SEPARATORS.sub("", text).casefold()
+
+
 def name_key(name: str) -> int:
     """A hash that `git_diff`, `git-diff` and `gitDiff` share, and that is no phrase's."""
-    return crc32(SEPARATORS.sub("", name).casefold().encode(), 1)
+    return crc32(letters(name).encode(), 1)

@@ -10,9 +10,8 @@ from whichtool._catalog import Catalog, Tool
 from whichtool._catalog.reading import is_builtin
 from whichtool._catalog.tool import amended
 from whichtool._decision import Candidate
-from whichtool._encoding.words import terms_in
+from whichtool._encoding.words import letters, terms_in
 from whichtool._evaluation.lookalikes import (
-    letters,
     lookalikes,
     meaning,
     same_description,

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from whichtool._arrays import Floats
 from whichtool._catalog import Tool
-from whichtool._encoding.words import split_words, terms_in
+from whichtool._encoding.words import letters, split_words, terms_in
 
 _NEAR = 0.65  # the cosine of two tools' vectors
 # The share of their descriptions' terms that two tools must have in common.
@@ -53,11 +53,6 @@ _DIRECTION = re.compile(r"(?<![a-z])(?:in)?to(?![a-z])|To(?=[A-Z])")
 def meaning(text: str) -> frozenset[int]:
     """A text's terms, without filler and with the synonyms of common words made one."""
     return frozenset(_FOLDED.get(term, term) for term in terms_in(text) if term not in _FILLER)
-
-
-def letters(text: str) -> str:
-    """A text without case, spaces or punctuation."""
-    return re.sub(r"[\W_]+", "", text).casefold()
 
 
 def sentences(text: str) -> list[str]:

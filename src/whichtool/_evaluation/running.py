@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from whichtool._catalog import Catalog, Tool
 from whichtool._decision import Decision
+from whichtool._encoding.words import letters
 from whichtool._errors import InputError
-from whichtool._evaluation.lookalikes import letters
 from whichtool._evaluation.outcomes import Figures, Outcome, StrategyCost
 from whichtool._evaluation.report import DEPTH, Report
 from whichtool._evaluation.timing import timed_routes

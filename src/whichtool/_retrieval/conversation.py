@@ -116,7 +116,7 @@ def gather(
 def estimate_in_context(context: Context, weights: Weights) -> tuple[Estimate, float]:
     """The conversation's candidates, and how far (0 to 1) they rest on its earlier turns."""
     (order, _, evidence), lean = weigh_context(context, weights.gate, weights.context)
-    # The network sees how the turns agree, which their sum can't, so it has the last word.
+    # The network sees how the turns agree, which their sum can't, so it ranks them anew.
     odds = weights.right_in_context(evidence)
     scores = odds + _INCUMBENT * (1 - lean) ** 2 * (order == context.last[0].argmax())
     best = (-scores).argsort(kind="stable")
